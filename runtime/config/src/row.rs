@@ -1,0 +1,99 @@
+//! A row: one plugin to mount, with its configuration, grants and budget.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// A row after every layer is applied, variables are expanded and default grants are added.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Row {
+    pub id: String,
+    pub source: Source,
+    pub config: serde_json::Value,
+    pub grants: Grants,
+    /// Events that are refused, not skipped, while this row is not active.
+    pub required: Vec<String>,
+    /// Lower runs earlier among the listeners of an event. Overrides the manifest's.
+    pub priority: Option<i32>,
+    pub budget: Budget,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    /// A plugin inside the binary, by name.
+    Builtin(String),
+    File(PathBuf),
+}
+
+impl Default for Source {
+    fn default() -> Self {
+        Self::Builtin(String::new())
+    }
+}
+
+/// What a row allows. Interfaces are named without a version, as in `tenon:agent/fs`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Grants {
+    /// Services it may call, events it may emit and callbacks it may invoke.
+    pub import: Vec<String>,
+    /// Services and callbacks it may export, and waterfalls that it ends.
+    pub provide: Vec<String>,
+    /// Events it may listen to.
+    pub listen: Vec<String>,
+    /// File access and search, within the ceiling of the scope that it is lent.
+    pub files: Option<FileAccess>,
+    /// Sandboxed commands, within the ceiling of the scope that it is lent.
+    pub process: bool,
+    pub http: Vec<HttpGrant>,
+    /// Standard streams and signals.
+    pub console: bool,
+    /// A folder of the home directory to use as its store, in place of a private one.
+    pub store: Option<String>,
+    /// Its own scope carries the launch's ceiling, and it may open presets.
+    pub scopes: bool,
+    /// It may list the mounted plugins.
+    pub inspect: bool,
+    /// It may mount child plugins, with no more than its own grants.
+    pub mount: bool,
+    /// Grants that a provider defines and checks, such as `append: ["todo/*"]`.
+    pub allow: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FileAccess {
+    Read,
+    Write,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum HttpGrant {
+    Origin(String),
+    /// The host sets `header` from the environment variable `secret` on requests to `origin`.
+    WithSecret { origin: String, secret: String, header: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Budget {
+    /// Linear memory. The host holds as much again on the plugin's behalf, as blobs and messages.
+    pub memory_mb: u32,
+    /// Time spent computing without waiting for anything.
+    pub cpu_ms: u32,
+    pub handles: u32,
+    /// Calls to other plugins in flight at once.
+    pub calls: u32,
+    /// One call's arguments or result. An eighth of the memory at most.
+    pub message_mb: u32,
+    /// How long calls in flight may delay unloading.
+    pub drain_ms: u32,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { memory_mb: 256, cpu_ms: 5_000, handles: 10_000, calls: 1_024, message_mb: 16, drain_ms: 5_000 }
+    }
+}
