@@ -1,6 +1,11 @@
 //! The most that work done under a scope may touch.
 
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
 
 /// All paths are absolute with their links resolved, and each covers what lies under it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -43,6 +48,56 @@ impl Ceiling {
     /// `path` must have its links resolved.
     pub fn can_write(&self, path: &Path) -> bool {
         self.can_read(path) && covers(&self.writable, path) && !covers(&self.protected, path)
+    }
+
+    /// Makes `temp`, for its owner alone, unless it is there already.
+    pub fn create_temp(&self) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.temp)?;
+        // Its parent is usually shared, so somebody else may have taken the name first.
+        let found = fs::symlink_metadata(&self.temp)?;
+        if found.is_dir() && found.uid() == rustix::process::geteuid().as_raw() {
+            return Ok(());
+        }
+        let temp = self.temp.display();
+        Err(io::Error::other(format!("{temp} is a link or belongs to another user; remove it or set TMPDIR")))
+    }
+
+    pub(crate) fn admit_read(&self, path: &Path) -> Result<()> {
+        if self.can_read(path) {
+            return Ok(());
+        }
+        Err(Error::Denied(format!("the sandbox hides {}, so it cannot be read or written", path.display())))
+    }
+
+    pub(crate) fn admit_write(&self, path: &Path) -> Result<()> {
+        self.admit_read(path)?;
+        if self.can_write(path) {
+            return Ok(());
+        }
+        Err(self.refuse_write(path))
+    }
+
+    /// Also refuses a file in the place of a folder that holds something protected: a file named
+    /// `.git` would point git at other hooks than those in `.git/hooks`.
+    pub(crate) fn admit_file_write(&self, path: &Path) -> Result<()> {
+        self.admit_write(path)?;
+        if self.protected.iter().any(|protected| protected.starts_with(path)) {
+            return Err(self.refuse_write(path));
+        }
+        Ok(())
+    }
+
+    fn refuse_write(&self, path: &Path) -> Error {
+        let roots: Vec<_> = self.writable.iter().map(|root| root.to_string_lossy()).collect();
+        let roots = roots.join(", ");
+        let reason = if self.writable.is_empty() {
+            "it is read-only, so nothing is writable".to_owned()
+        } else if covers(&self.writable, path) {
+            format!("that path is protected; other paths under {roots} are writable")
+        } else {
+            format!("only paths under {roots} are writable")
+        };
+        Error::Denied(format!("the sandbox denied writing {}: {reason}", path.display()))
     }
 }
 

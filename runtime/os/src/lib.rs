@@ -4,6 +4,10 @@
 
 pub mod ceiling;
 mod error;
+pub mod files;
+pub mod search;
+pub mod store;
+pub mod http;
 
 pub use ceiling::Ceiling;
 pub use error::{Error, Result};
