@@ -1,0 +1,95 @@
+//! Which origins may be reached, and which secret goes to each.
+
+use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
+use url::Url;
+
+use super::{header_name, invalid};
+use crate::{Error, Result};
+
+/// Anything shorter is a placeholder, and masking it would only garble the server's message.
+const SHORTEST_MASKED_SECRET: usize = 6;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Allowed {
+    /// Any URL. Only its scheme, host and port count.
+    pub origin: String,
+    pub secret: Option<Secret>,
+}
+
+/// Sets `header` from an environment variable. In `authorization` it goes as a bearer token,
+/// unless it names a scheme itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Secret {
+    pub variable: String,
+    pub header: String,
+}
+
+/// A secret that has been read. It has no `Debug`, so that it cannot reach a log.
+pub(super) struct Credential {
+    pub header: HeaderName,
+    pub value: HeaderValue,
+    token: String,
+}
+
+impl Credential {
+    pub fn new(secret: &Secret, text: &str) -> Result<Self> {
+        let unusable = |why| Error::failed("MISSING_SECRET", format!("{} {why}", secret.variable));
+        let text = text.trim();
+        if text.is_empty() {
+            return Err(unusable("is not set"));
+        }
+        let header = header_name(&secret.header)?;
+        let (value, token) = match text.rsplit_once(' ') {
+            None if header == AUTHORIZATION => (format!("Bearer {text}"), text),
+            Some((_scheme, token)) if header == AUTHORIZATION => (text.to_owned(), token),
+            _ => (text.to_owned(), text),
+        };
+        let mut value = HeaderValue::try_from(value)
+            .map_err(|_| unusable("holds a line break or another control character; set it again"))?;
+        value.set_sensitive(true);
+        Ok(Self { header, value, token: token.to_owned() })
+    }
+
+    pub fn mask(&self, text: &str) -> String {
+        if self.token.len() < SHORTEST_MASKED_SECRET {
+            return text.to_owned();
+        }
+        text.replace(&self.token, "[secret]")
+    }
+}
+
+/// The scheme, host and port of a URL, in the one spelling by which grants are compared.
+pub fn origin_of(url: &str) -> Result<String> {
+    Ok(parse(url)?.origin().ascii_serialization())
+}
+
+/// Says whether a request to `url` would be allowed and has its secret.
+pub fn check(allowed: &[Allowed], url: &str) -> Result<()> {
+    admit(allowed, url).map(drop)
+}
+
+pub(super) fn admit(allowed: &[Allowed], url: &str) -> Result<(Url, Option<Credential>)> {
+    let url = parse(url)?;
+    let origin = url.origin();
+    let grant = allowed
+        .iter()
+        .filter(|grant| parse(&grant.origin).is_ok_and(|granted| granted.origin() == origin))
+        .min_by_key(|grant| grant.secret.is_none())
+        .ok_or_else(|| Error::Denied(format!("may not reach {}", origin.ascii_serialization())))?;
+    let read =
+        |secret: &Secret| Credential::new(secret, &std::env::var(&secret.variable).unwrap_or_default());
+    Ok((url, grant.secret.as_ref().map(read).transpose()?))
+}
+
+fn parse(text: &str) -> Result<Url> {
+    match Url::parse(text) {
+        Ok(url) if !url.username().is_empty() || url.password().is_some() => {
+            Err(invalid("a URL may not hold a user name or password; bind a secret to a header instead"))
+        }
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
+        Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {
+            Err(invalid(format!("the URL {text:?} must start with http:// or https://")))
+        }
+        Err(error) => Err(invalid(format!("{text:?} is not a URL: {error}"))),
+    }
+}

@@ -1,0 +1,143 @@
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpListener;
+use tokio::task::JoinHandle;
+
+use super::*;
+
+const KEY: &str = "sk-0123456789";
+
+/// Answers requests that end in `END` on a single connection, and returns what it was sent.
+async fn serve(replies: Vec<String>) -> (String, JoinHandle<String>) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/path", listener.local_addr().unwrap());
+    let server = tokio::spawn(async move {
+        let (mut socket, _) = listener.accept().await.unwrap();
+        let mut received = Vec::new();
+        for reply in replies {
+            received.push(b'\n');
+            while !received.ends_with(b"END") {
+                assert_ne!(socket.read_buf(&mut received).await.unwrap(), 0);
+            }
+            socket.write_all(reply.as_bytes()).await.unwrap();
+        }
+        String::from_utf8(received).unwrap()
+    });
+    (url, server)
+}
+
+fn reply(status: &str, body: &str) -> String {
+    format!("HTTP/1.1 {status}\r\ncontent-length: {}\r\n\r\n{body}", body.len())
+}
+
+fn post(url: &str) -> Request {
+    Request { method: "POST".into(), url: url.into(), headers: Vec::new(), idle_timeout_ms: 30_000 }
+}
+
+fn secret(header: &str) -> Secret {
+    Secret { variable: "TENON_TEST_UNSET_KEY".into(), header: header.into() }
+}
+
+async fn send(client: &Client, request: Request) -> Result<Response> {
+    let credential = Credential::new(&secret("x-api-key"), KEY)?;
+    let body = vec!["body ".into(), Bytes::new(), "END".into()];
+    client.send_admitted(request.url.parse().unwrap(), Some(credential), request, body).await
+}
+
+fn code<T>(result: Result<T>) -> String {
+    match result.map(drop) {
+        Err(Error::Failed { code, .. }) => code,
+        other => panic!("expected a failure, got {other:?}"),
+    }
+}
+
+#[test]
+fn a_grant_covers_its_origin_and_no_other() {
+    let allowed = [Allowed { origin: "HTTPS://Api.Example.com:443/v1/".into(), secret: None }];
+    assert_eq!(check(&allowed, "https://api.example.com/other"), Ok(()));
+    for origin in ["http://api.example.com", "https://api.example.com:8443", "https://api.example.com.test"] {
+        assert_eq!(check(&allowed, origin), Err(Error::Denied(format!("may not reach {origin}"))));
+    }
+    for url in ["localhost:8080", "file:///notes", "https://me:pw@api.example.com", ""] {
+        assert_eq!(code(check(&allowed, url)), "INVALID_REQUEST");
+    }
+}
+
+#[test]
+fn an_unset_or_blank_secret_is_named() {
+    let allowed = [Allowed { origin: "https://example.com".into(), secret: Some(secret("x-api-key")) }];
+    let missing = Err(Error::failed("MISSING_SECRET", "TENON_TEST_UNSET_KEY is not set"));
+    assert_eq!(check(&allowed, "https://example.com"), missing);
+    assert_eq!(Credential::new(&secret("x-api-key"), " \n").map(drop), missing);
+}
+
+#[test]
+fn authorization_carries_a_bearer_token() {
+    let value = |text| Credential::new(&secret("Authorization"), text).unwrap().value;
+    assert_eq!(value("abc\r\n"), "Bearer abc");
+    assert_eq!(value("Basic abc"), "Basic abc");
+}
+
+#[tokio::test]
+async fn requests_carry_length_and_secret_over_one_connection() {
+    let (url, server) = serve(vec![reply("200 OK", "one"), reply("200 OK", "two")]).await;
+    let client = Client::default();
+    for expected in ["one", "two"] {
+        let mut response = send(&client, post(&url)).await.unwrap();
+        assert_eq!(response.read().await.unwrap(), expected.as_bytes());
+        assert_eq!(response.read().await.unwrap(), b"");
+    }
+    let received = server.await.unwrap();
+    for part in ["content-length: 8\r\n", &format!("x-api-key: {KEY}\r\n"), "\r\n\r\nbody END"] {
+        assert_eq!(received.matches(part).count(), 2, "{part:?} in {received}");
+    }
+}
+
+#[tokio::test]
+async fn the_hosts_headers_and_echoing_methods_are_refused() {
+    let (url, _server) = serve(Vec::new()).await;
+    for name in ["Host", "X-Api-Key", "Content-Length"] {
+        let request = Request { headers: vec![(name.into(), "1".into())], ..post(&url) };
+        assert_eq!(code(send(&Client::default(), request).await), "INVALID_REQUEST");
+    }
+    let request = Request { method: "trace".into(), ..post(&url) };
+    assert_eq!(code(send(&Client::default(), request).await), "INVALID_REQUEST");
+}
+
+#[tokio::test]
+async fn a_redirect_is_returned_with_an_echoed_secret_masked() {
+    let moved = reply(&format!("307 Moved\r\nlocation: /new?key={KEY}"), &format!("bad key {KEY}"));
+    let (url, _server) = serve(vec![moved]).await;
+    let mut response = send(&Client::default(), post(&url)).await.unwrap();
+    assert_eq!(response.status, 307);
+    assert_eq!(response.headers[0], ("location".into(), "/new?key=[secret]".into()));
+    assert_eq!(response.read().await.unwrap(), b"bad key [secret]");
+}
+
+#[tokio::test]
+async fn small_chunks_arrive_in_batches_and_before_a_cut_is_reported() {
+    let cut = format!("HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n{}", "1\r\nx\r\n".repeat(1_000));
+    let (url, _server) = serve(vec![cut]).await;
+    let mut response = send(&Client::default(), post(&url)).await.unwrap();
+    let mut batches = Vec::new();
+    while let Ok(batch) = response.read().await {
+        assert!(!batch.is_empty());
+        batches.push(batch);
+    }
+    assert_eq!(batches.concat().len(), 1_000);
+    assert!(batches.len() < 10, "{} batches", batches.len());
+    assert_eq!(code(response.read().await), "TRANSPORT");
+}
+
+#[tokio::test]
+async fn silence_and_refusal_are_told_apart() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let hasty = Request { idle_timeout_ms: 20, ..post(&url) };
+    assert_eq!(code(send(&Client::default(), hasty).await), "TIMEOUT");
+
+    let closed = tokio::net::TcpSocket::new_v4().unwrap();
+    closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let url = format!("http://{}", closed.local_addr().unwrap());
+    let refused = Error::failed("UNREACHABLE", format!("cannot connect to {url}: connection refused"));
+    assert_eq!(send(&Client::default(), post(&url)).await.map(drop), Err(refused));
+}

@@ -1,0 +1,113 @@
+//! Connections, and plain words for the ways in which they fail.
+
+use std::error::Error as StdError;
+use std::io;
+use std::time::Duration;
+
+use tokio::sync::OnceCell;
+use url::Url;
+
+use crate::{Error, Result};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// Loading the system's root certificates takes longer than the rest of start-up, so plain HTTP
+/// has a pool of its own that does without them.
+#[derive(Default)]
+pub(super) struct Pools {
+    plain: OnceCell<reqwest::Client>,
+    secure: OnceCell<reqwest::Client>,
+}
+
+impl Pools {
+    pub async fn for_url(&self, url: &Url) -> Result<&reqwest::Client> {
+        let secure_proxy = || proxy_setting(url.scheme()).is_some_and(|(_, to)| to.starts_with("https:"));
+        if url.scheme() == "http" && !secure_proxy() {
+            return self.plain.get_or_try_init(async || build(builder().tls_certs_only([]))).await;
+        }
+        let load = async || {
+            let loading = tokio::task::spawn_blocking(|| build(builder()));
+            loading.await.map_err(|error| Error::Unavailable(format!("cannot set up HTTPS: {error}")))?
+        };
+        self.secure.get_or_try_init(load).await
+    }
+}
+
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is far quicker to build")]
+fn builder() -> reqwest::ClientBuilder {
+    // This fails only if a provider is installed already, and that one serves as well.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    reqwest::Client::builder()
+        .user_agent(concat!("tenon/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT)
+        .tcp_nodelay(true)
+}
+
+fn build(builder: reqwest::ClientBuilder) -> Result<reqwest::Client> {
+    builder.build().map_err(|error| {
+        let cause = root_cause(&error);
+        let fix = "install the system's CA certificates, or name a bundle in SSL_CERT_FILE";
+        Error::failed("CERTIFICATE", format!("cannot set up HTTPS: {cause}; {fix}"))
+    })
+}
+
+/// The name and value of the variable that sets a proxy for this scheme.
+fn proxy_setting(scheme: &str) -> Option<(String, String)> {
+    let names = [format!("{scheme}_proxy"), "all_proxy".to_owned()];
+    names.into_iter().flat_map(|name| [name.to_uppercase(), name]).find_map(|name| {
+        let value = std::env::var(&name).ok().filter(|value| !value.is_empty())?;
+        Some((name, value))
+    })
+}
+
+/// The other end of one exchange. Errors name its origin alone, as a query may be confidential.
+pub(super) struct Peer {
+    origin: String,
+    patience: Duration,
+}
+
+impl Peer {
+    pub fn new(url: &Url, patience: Duration) -> Self {
+        Self { origin: url.origin().ascii_serialization(), patience }
+    }
+
+    pub async fn wait_for<T>(&self, work: impl Future<Output = reqwest::Result<T>>) -> Result<T> {
+        let Ok(done) = tokio::time::timeout(self.patience, work).await else {
+            return Err(Error::failed(
+                "TIMEOUT",
+                format!("{} sent nothing for {:?}", self.origin, self.patience),
+            ));
+        };
+        done.map_err(|error| self.explain(error))
+    }
+
+    pub fn explain(&self, error: reqwest::Error) -> Error {
+        let error = error.without_url();
+        let (origin, cause) = (&self.origin, root_cause(&error));
+        if !error.is_connect() {
+            return Error::failed("TRANSPORT", format!("the connection to {origin} broke: {cause}"));
+        }
+        let refused = cause.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::ConnectionRefused);
+        let (code, why) = match cause.downcast_ref() {
+            Some(rustls::Error::InvalidCertificate(flaw)) => (
+                "CERTIFICATE",
+                format!("its certificate is not trusted ({flaw}); to trust a private CA, set SSL_CERT_FILE"),
+            ),
+            Some(other) => ("UNREACHABLE", format!("the TLS handshake failed ({other})")),
+            None if refused => ("UNREACHABLE", "connection refused".to_owned()),
+            None if error.is_dns() => ("UNREACHABLE", format!("the DNS lookup failed ({cause})")),
+            None if error.is_timeout() => ("UNREACHABLE", format!("no answer within {CONNECT_TIMEOUT:?}")),
+            None => ("UNREACHABLE", cause.to_string()),
+        };
+        let proxy = origin.split(':').next().and_then(proxy_setting);
+        let note = proxy.map(|(name, _)| format!(" ({name} is set)")).unwrap_or_default();
+        Error::failed(code, format!("cannot connect to {origin}{note}: {why}"))
+    }
+}
+
+fn root_cause<'a>(error: &'a (dyn StdError + 'static)) -> &'a (dyn StdError + 'static) {
+    // The `source` of an I/O error skips the error that it wraps.
+    let wrapped = error.downcast_ref().and_then(io::Error::get_ref).map(|inner| inner as &dyn StdError);
+    wrapped.or_else(|| error.source()).map_or(error, root_cause)
+}
