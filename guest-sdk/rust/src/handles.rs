@@ -1,0 +1,40 @@
+//! Conveniences on the kernel's handles.
+
+use std::pin::pin;
+
+use futures::future::{Either, select};
+
+use crate::{Blob, Error, Result, Scope};
+
+/// Holds a handle for as long as the plugin lives. The kernel disposes of it when the plugin goes.
+pub fn keep<T>(handle: T) {
+    std::mem::forget(handle);
+}
+
+impl Scope {
+    /// The id of the nearest place. For a scope that was lent for an agent, it names that agent.
+    pub fn place(&self) -> u64 {
+        self.lineage()[0]
+    }
+
+    /// Runs `work` until it ends or this scope is cancelled, which drops it.
+    pub async fn until_cancelled<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        match select(pin!(work), pin!(self.cancelled())).await {
+            Either::Left((value, _)) => Ok(value),
+            Either::Right(_) => Err(Error::Cancelled),
+        }
+    }
+}
+
+impl Blob {
+    /// Fails if the plugin's budget has no room for the bytes.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let blob = Self::new();
+        blob.append(bytes)?;
+        Ok(blob)
+    }
+
+    pub fn to_vec(&self) -> Vec<u8> {
+        self.read(0, self.size())
+    }
+}

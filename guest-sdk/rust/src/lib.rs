@@ -1,0 +1,42 @@
+//! Write a Tenon plugin in Rust. `README.md` beside this crate is the guide.
+
+#![allow(async_fn_in_trait, reason = "a plugin has one thread, so its futures need not be `Send`")]
+
+pub mod kernel_types;
+
+mod handles;
+mod logging;
+mod messages;
+mod plugin;
+mod registry;
+mod schema;
+mod state;
+mod tool_trait;
+
+#[doc(hidden)]
+#[allow(warnings, clippy::all, reason = "generated code")]
+pub mod bindings {
+    include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
+}
+
+/// What the macros expand to.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::plugin::{Bare, manifest_bytes, parse_config};
+    pub use crate::tool_trait::{register_tool, run_tool, unknown_tool};
+}
+
+pub use bindings::imports::blobs::Blob;
+pub use bindings::imports::scopes::Scope;
+pub use bindings::imports::*;
+pub use bindings::{exports, types};
+pub use futures;
+pub use handles::keep;
+pub use kernel_types::{Error, Result};
+pub use plugin::{NoConfig, Plugin};
+pub use registry::{Entry, Registered, Registry};
+pub use schema::schema_of;
+pub use serde_json;
+pub use state::{PerAgent, State};
+pub use tool_trait::Tool;
+pub use wit_bindgen::{self, spawn_local};

@@ -1,0 +1,106 @@
+//! What other plugins have registered with a provider, and which of it a scope can see.
+
+use std::rc::Rc;
+
+use crate::{Error, Result, Scope, State, exports, plugins};
+
+pub struct Entry<T> {
+    pub name: String,
+    pub value: T,
+    /// The plugin that registered it, to pass to a callback.
+    pub owner: plugins::Plugin,
+    place: u64,
+}
+
+/// Named entries. Each is visible at its owner's place and inside it, and the nearest shadows the rest.
+pub struct Registry<T> {
+    noun: &'static str,
+    /// Oldest first.
+    entries: State<Vec<Rc<Entry<T>>>>,
+}
+
+impl<T> Registry<T> {
+    /// `noun` names an entry in errors, as in "tool".
+    pub const fn new(noun: &'static str) -> Self {
+        Self { noun, entries: State::new(Vec::new()) }
+    }
+
+    /// Adds an entry for the plugin whose call is being served, so call it before the first await.
+    /// Refuses a name that is taken at the same place.
+    pub fn add(&'static self, name: impl Into<String>, value: T) -> Result<Registered> {
+        let entry = self.entry_of_caller(name.into(), value)?;
+        // An owner that is on its way out must not keep its own successor from registering.
+        let rival = self.entries.with(|entries| {
+            let mut same =
+                entries.iter().filter(|other| other.place == entry.place && other.name == entry.name);
+            same.find(|other| other.owner.is_active()).map(|other| other.owner.id())
+        });
+        let Some(rival) = rival else { return Ok(self.insert(entry)) };
+        let (noun, name, owner) = (self.noun, &entry.name, entry.owner.id());
+        let message = format!(
+            "the rows `{rival}` and `{owner}` both register the {noun} `{name}`; rename one or disable its row"
+        );
+        Err(Error::failed("DUPLICATE_NAME", message))
+    }
+
+    /// As `add`, but the newest entry of a name at one place shadows the older ones.
+    pub fn stack(&'static self, name: impl Into<String>, value: T) -> Result<Registered> {
+        Ok(self.insert(self.entry_of_caller(name.into(), value)?))
+    }
+
+    pub fn find(&self, scope: &Scope, name: &str) -> Option<Rc<Entry<T>>> {
+        self.nearest_first(scope).into_iter().find(|entry| entry.name == name)
+    }
+
+    /// One entry for each name, sorted by name.
+    pub fn visible(&self, scope: &Scope) -> Vec<Rc<Entry<T>>> {
+        let mut visible: Vec<Rc<Entry<T>>> = Vec::new();
+        for entry in self.nearest_first(scope) {
+            if let Err(index) = visible.binary_search_by(|other| other.name.cmp(&entry.name)) {
+                visible.insert(index, entry);
+            }
+        }
+        visible
+    }
+
+    fn nearest_first(&self, scope: &Scope) -> Vec<Rc<Entry<T>>> {
+        self.entries.with(|entries| {
+            let newest_at = |place| entries.iter().rev().filter(move |entry| entry.place == place);
+            scope.lineage().into_iter().flat_map(newest_at).cloned().collect()
+        })
+    }
+
+    fn entry_of_caller(&self, name: String, value: T) -> Result<Entry<T>> {
+        let owner = plugins::caller().ok_or_else(|| {
+            Error::failed("NO_CALLER", format!("the {} `{name}` was not registered by a plugin", self.noun))
+        })?;
+        Ok(Entry { name, value, place: owner.place(), owner })
+    }
+
+    fn insert(&'static self, entry: Entry<T>) -> Registered {
+        let entry = Rc::new(entry);
+        self.entries.with(|entries| entries.push(Rc::clone(&entry)));
+        let remove = move || self.entries.with(|entries| entries.retain(|other| !Rc::ptr_eq(other, &entry)));
+        Registered(Box::new(remove))
+    }
+}
+
+/// Removes its entry when dropped. It can serve as the `registration` resource of any registry.
+#[must_use = "dropping it removes the entry"]
+pub struct Registered(Box<dyn Fn()>);
+
+impl Drop for Registered {
+    fn drop(&mut self) {
+        (self.0)();
+    }
+}
+
+macro_rules! serves_as_registration {
+    ($($interface:ident),+) => {$(
+        impl exports::$interface::GuestRegistration for Registered {
+            async fn dispose(_: exports::$interface::Registration) {}
+        }
+    )+};
+}
+
+serves_as_registration!(llm_registry, loop_registry, prompt_registry, tool_registry);

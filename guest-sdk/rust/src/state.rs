@@ -1,0 +1,73 @@
+//! State that lives in a `static`. Access goes through a closure, so no borrow can span an await.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use crate::Scope;
+
+/// A mutable `static` that may hold `Rc`s and handles.
+pub struct State<T>(RefCell<T>);
+
+// SAFETY: a component without atomics has one thread.
+#[cfg(all(target_family = "wasm", not(target_feature = "atomics")))]
+unsafe impl<T> Sync for State<T> {}
+
+impl<T> State<T> {
+    pub const fn new(value: T) -> Self {
+        Self(RefCell::new(value))
+    }
+
+    /// Panics if `access` reaches this same state again.
+    pub fn with<R>(&self, access: impl FnOnce(&mut T) -> R) -> R {
+        access(&mut self.0.borrow_mut())
+    }
+
+    pub fn set(&self, value: T) {
+        self.0.replace(value);
+    }
+
+    pub fn get(&self) -> T
+    where
+        T: Clone,
+    {
+        self.0.borrow().clone()
+    }
+}
+
+/// A value for each agent, found by the place of a scope. Call `remove` from `agent-disposed`.
+pub struct PerAgent<T>(State<BTreeMap<u64, T>>);
+
+impl<T> PerAgent<T> {
+    pub const fn new() -> Self {
+        Self(State::new(BTreeMap::new()))
+    }
+
+    /// Starts from the default if the agent has no value yet.
+    pub fn with<R>(&self, scope: &Scope, access: impl FnOnce(&mut T) -> R) -> R
+    where
+        T: Default,
+    {
+        self.0.with(|values| access(values.entry(scope.place()).or_default()))
+    }
+
+    pub fn get(&self, scope: &Scope) -> Option<T>
+    where
+        T: Clone,
+    {
+        self.0.with(|values| values.get(&scope.place()).cloned())
+    }
+
+    pub fn insert(&self, scope: &Scope, value: T) -> Option<T> {
+        self.0.with(|values| values.insert(scope.place(), value))
+    }
+
+    pub fn remove(&self, scope: &Scope) -> Option<T> {
+        self.0.with(|values| values.remove(&scope.place()))
+    }
+}
+
+impl<T> Default for PerAgent<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
