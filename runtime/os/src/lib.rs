@@ -5,6 +5,8 @@
 pub mod ceiling;
 mod error;
 pub mod files;
+pub mod process;
+pub mod sandbox;
 pub mod search;
 pub mod store;
 pub mod http;

@@ -1,0 +1,161 @@
+//! The host's end of one command.
+
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+
+use tokio::io::{AsyncReadExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf, pipe};
+use tokio::sync::{Mutex, watch};
+
+use super::{Ending, Output};
+use crate::sandbox::Sandbox;
+use crate::sandbox::wire::{self, Launch, Order, Started};
+use crate::{Error, Result};
+
+const CHUNK_BYTES: usize = 64 * 1024;
+
+/// Dropping it kills a command that is still running. What an ended command left in the
+/// background lives until its sandbox closes.
+pub struct Child {
+    /// Dropping this half tells the command's keeper that nobody is listening.
+    orders: OwnedWriteHalf,
+    /// Closed once the command and all its descendants are gone.
+    ending: watch::Receiver<Option<Ending>>,
+    streams: Mutex<Streams>,
+}
+
+struct Streams {
+    stdout: Stream,
+    stderr: Stream,
+    ending: Option<Ending>,
+    released: bool,
+}
+
+impl Child {
+    pub(super) async fn start(sandbox: &Sandbox, launch: &Launch) -> Result<Self> {
+        let (channel, stdout, stderr) = connect(sandbox).await.map_err(lost)?;
+        let (reports, mut orders) = channel.into_split();
+        let mut reports = BufReader::new(reports);
+        // A refusal can close the channel before the launch is sent; the answer says why.
+        let sent = wire::send(&mut orders, launch).await;
+        match wire::receive::<Started>(&mut reports).await {
+            Ok(started) => started?,
+            Err(error) => return Err(lost(sent.err().unwrap_or(error))),
+        }
+        let (publish, ending) = watch::channel(None);
+        tokio::spawn(follow(reports, publish));
+        let streams = Mutex::new(Streams { stdout, stderr, ending: None, released: false });
+        Ok(Self { orders, ending, streams })
+    }
+
+    /// Cancel-safe. A command whose output is not read waits once its pipe is full.
+    pub async fn next(&self) -> Result<Output> {
+        let streams = &mut *self.streams.lock().await;
+        let ending = loop {
+            if let Some(ending) = streams.ending {
+                break ending;
+            }
+            tokio::select! {
+                chunk = streams.stdout.read() => return chunk.map(Output::Stdout).map_err(lost),
+                chunk = streams.stderr.read() => return chunk.map(Output::Stderr).map_err(lost),
+                ending = self.ended() => {
+                    streams.stdout.mark_end().map_err(lost)?;
+                    streams.stderr.mark_end().map_err(lost)?;
+                    streams.ending = Some(ending);
+                }
+            }
+        };
+        if let Some(chunk) = streams.stdout.take_rest().map_err(lost)? {
+            return Ok(Output::Stdout(chunk));
+        }
+        if let Some(chunk) = streams.stderr.take_rest().map_err(lost)? {
+            return Ok(Output::Stderr(chunk));
+        }
+        if !std::mem::replace(&mut streams.released, true) {
+            self.order(Order::Release);
+        }
+        Ok(Output::Ended(ending))
+    }
+
+    /// Returns once the command and all its descendants are dead.
+    pub async fn kill(&self) {
+        self.order(Order::Kill);
+        let mut ending = self.ending.clone();
+        while ending.changed().await.is_ok() {}
+    }
+
+    async fn ended(&self) -> Ending {
+        let reported = self.ending.clone().wait_for(Option::is_some).await.ok().and_then(|ending| *ending);
+        // A keeper that goes without a word was killed, and its command with it.
+        reported.unwrap_or(Ending::Signal(libc::SIGKILL))
+    }
+
+    fn order(&self, order: Order) {
+        // This fails only when the keeper has gone, and then there is nothing left to order.
+        let _ = rustix::io::write(self.orders.as_ref(), &[order as u8]);
+    }
+}
+
+async fn connect(sandbox: &Sandbox) -> io::Result<(UnixStream, Stream, Stream)> {
+    let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+    let (stdout, stdout_writer) = io::pipe()?;
+    let (stderr, stderr_writer) = io::pipe()?;
+    let ends = [theirs.as_fd(), stdout.as_fd(), stdout_writer.as_fd(), stderr.as_fd(), stderr_writer.as_fd()];
+    sandbox.submit(ends).await?;
+    ours.set_nonblocking(true)?;
+    Ok((UnixStream::from_std(ours)?, Stream::new(stdout.into())?, Stream::new(stderr.into())?))
+}
+
+async fn follow(mut reports: BufReader<OwnedReadHalf>, publish: watch::Sender<Option<Ending>>) {
+    let keeper_gone = async {
+        while let Ok(ending) = wire::receive(&mut reports).await {
+            publish.send_replace(Some(ending));
+        }
+    };
+    tokio::select! {
+        () = keeper_gone => {}
+        () = publish.closed() => {}
+    }
+}
+
+fn lost(error: io::Error) -> Error {
+    Error::Unavailable(format!("lost contact with the sandbox: {error}"))
+}
+
+struct Stream {
+    pipe: pipe::Receiver,
+    /// What was in the pipe when the command ended. Anything later is from the background.
+    rest: usize,
+}
+
+impl Stream {
+    fn new(pipe: OwnedFd) -> io::Result<Self> {
+        Ok(Self { pipe: pipe::Receiver::from_owned_fd(pipe)?, rest: 0 })
+    }
+
+    /// Never returns at the end of the stream: only the command's ending ends its output.
+    async fn read(&mut self) -> io::Result<Vec<u8>> {
+        let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+        if self.pipe.read_buf(&mut chunk).await? == 0 {
+            std::future::pending::<()>().await;
+        }
+        Ok(chunk)
+    }
+
+    fn mark_end(&mut self) -> io::Result<()> {
+        self.rest = rustix::io::ioctl_fionread(&self.pipe)? as usize;
+        Ok(())
+    }
+
+    fn take_rest(&mut self) -> io::Result<Option<Vec<u8>>> {
+        if self.rest == 0 {
+            return Ok(None);
+        }
+        let mut chunk = vec![0; self.rest.min(CHUNK_BYTES)];
+        let length = rustix::io::read(&self.pipe, &mut chunk)?;
+        chunk.truncate(length);
+        self.rest -= length;
+        Ok((length > 0).then_some(chunk))
+    }
+}

@@ -1,0 +1,48 @@
+//! Which environment variables a command may inherit.
+
+use std::ffi::OsString;
+
+use url::Url;
+
+const CREDENTIAL_WORDS: [&str; 7] =
+    ["KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL"];
+
+pub(super) fn inheritable(secret_names: &[String]) -> Vec<(OsString, OsString)> {
+    std::env::vars_os()
+        .filter(|(name, value)| {
+            !secret_names.iter().any(|secret| name == secret.as_str())
+                && !looks_like_credential(&name.to_string_lossy(), &value.to_string_lossy())
+        })
+        .collect()
+}
+
+fn looks_like_credential(name: &str, value: &str) -> bool {
+    // These name git's settings, and git refuses to start if one is missing.
+    if name.starts_with("GIT_CONFIG_KEY_") {
+        return false;
+    }
+    let is_telling = |word: &str| {
+        let singular = word.strip_suffix('S').unwrap_or(word);
+        CREDENTIAL_WORDS.iter().any(|telling| singular.ends_with(telling))
+    };
+    name.to_ascii_uppercase().split(|c: char| !c.is_ascii_alphabetic()).any(is_telling)
+        || Url::parse(value).is_ok_and(|url| url.password().is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::looks_like_credential;
+
+    #[test]
+    fn credentials_are_told_by_name_or_by_a_password_in_a_url() {
+        for name in ["OPENAI_API_KEY", "npm_token", "PGPASSWORD", "AWS_ACCESS_KEY_ID", "APP_SECRETS", "KEY2"]
+        {
+            assert!(looks_like_credential(name, "x"), "{name}");
+        }
+        for name in ["PATH", "PWD", "TOKENIZERS_PARALLELISM", "KEYBOARD", "GIT_CONFIG_KEY_0"] {
+            assert!(!looks_like_credential(name, "x"), "{name}");
+        }
+        assert!(looks_like_credential("DB_URL", "postgres://app:hunter2@db/app"));
+        assert!(!looks_like_credential("DB_URL", "postgres://app@db/app"));
+    }
+}

@@ -1,0 +1,113 @@
+//! Commands, each run in the sandbox of its ceiling.
+
+mod child;
+mod environment;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tokio::sync::OnceCell;
+
+pub use child::Child;
+
+use crate::sandbox::Sandbox;
+use crate::sandbox::wire::Launch;
+use crate::{Ceiling, Error, Result};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Command {
+    pub program: String,
+    pub arguments: Vec<String>,
+    /// Relative to the workspace, which is the default.
+    pub directory: Option<String>,
+    /// Added to what the command inherits.
+    pub environment: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Code(i32),
+    Signal(i32),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Output {
+    Stdout(Vec<u8>),
+    Stderr(Vec<u8>),
+    /// The command itself has ended and its output so far was delivered.
+    Ended(Ending),
+}
+
+type Slot = Arc<OnceCell<Sandbox>>;
+
+/// One lasting sandbox for each ceiling that a command has run under, started on first use.
+/// The program's `main` must call [`crate::sandbox::serve_if_requested`].
+#[derive(Default)]
+pub struct Sandboxes {
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    slots: HashMap<Ceiling, Slot>,
+    closed: bool,
+}
+
+impl Sandboxes {
+    /// The command inherits this process's environment, less `secret_names` and whatever else
+    /// looks like a credential.
+    pub async fn spawn(&self, ceiling: &Ceiling, command: Command, secret_names: &[String]) -> Result<Child> {
+        let launch = Launch {
+            program: command.program,
+            arguments: command.arguments,
+            directory: match command.directory {
+                Some(directory) => ceiling.workspace.join(directory),
+                None => ceiling.workspace.clone(),
+            },
+            environment: command.environment,
+            withheld: secret_names.to_vec(),
+        };
+        let slot = self.slot(ceiling)?;
+        let start = || Sandbox::start(ceiling, environment::inheritable(secret_names));
+        let sandbox = slot.get_or_try_init(start).await?;
+        // `close` cannot see a sandbox that is still starting.
+        if self.state.lock().closed {
+            return Err(closed());
+        }
+        Child::start(sandbox, &launch).await
+    }
+
+    /// Kills everything in the sandboxes and refuses further commands.
+    pub fn close(&self) {
+        let slots = {
+            let mut state = self.state.lock();
+            state.closed = true;
+            std::mem::take(&mut state.slots)
+        };
+        slots.values().filter_map(|slot| slot.get()).for_each(Sandbox::close);
+    }
+
+    fn slot(&self, ceiling: &Ceiling) -> Result<Slot> {
+        let mut state = self.state.lock();
+        if state.closed {
+            return Err(closed());
+        }
+        let slot = state.slots.entry(ceiling.clone()).or_default();
+        if slot.get().is_some_and(Sandbox::has_ended) {
+            *slot = Slot::default();
+        }
+        Ok(slot.clone())
+    }
+}
+
+impl Drop for Sandboxes {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+fn closed() -> Error {
+    Error::Unavailable("the sandbox has been closed".to_owned())
+}

@@ -1,0 +1,81 @@
+//! What the host and a sandbox say to each other, as lines of JSON.
+//!
+//! Each command has a channel of its own. The host sends a [`Launch`] and then [`Order`]s. The
+//! command's keeper answers with [`Started`], later with an `Ending`, and closes the channel once
+//! nothing of the command is left.
+
+use std::io::{self, BufRead, Write};
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
+
+use crate::Error;
+
+/// A command's channel, then the reading and writing ends of its output, then of its errors.
+pub(crate) type Ends<Fd> = [Fd; 5];
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Launch {
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub directory: PathBuf,
+    pub environment: Vec<(String, String)>,
+    /// Variables that the command must not inherit.
+    pub withheld: Vec<String>,
+}
+
+pub(crate) type Started = Result<(), NotStarted>;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct NotStarted(pub String);
+
+impl From<NotStarted> for Error {
+    fn from(NotStarted(reason): NotStarted) -> Self {
+        Self::failed("SPAWN_FAILED", reason)
+    }
+}
+
+/// Sent as one byte.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub(crate) enum Order {
+    Kill,
+    /// The host has read all that it wants: discard whatever else is printed.
+    Release,
+}
+
+pub(crate) async fn send(to: &mut (impl AsyncWrite + Unpin), message: &impl Serialize) -> io::Result<()> {
+    to.write_all(&encode(message)?).await
+}
+
+pub(crate) async fn receive<T: DeserializeOwned>(from: &mut (impl AsyncBufRead + Unpin)) -> io::Result<T> {
+    let mut line = String::new();
+    from.read_line(&mut line).await?;
+    decode(&line)
+}
+
+pub(crate) fn send_blocking(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {
+    to.write_all(&encode(message)?)
+}
+
+/// Reads ahead, so the sender must wait for an answer before it sends more.
+pub(crate) fn receive_blocking<T: DeserializeOwned>(from: impl io::Read) -> io::Result<T> {
+    let mut line = String::new();
+    io::BufReader::new(from).read_line(&mut line)?;
+    decode(&line)
+}
+
+fn encode(message: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+fn decode<T: DeserializeOwned>(line: &str) -> io::Result<T> {
+    if line.is_empty() {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    Ok(serde_json::from_str(line)?)
+}

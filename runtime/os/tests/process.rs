@@ -1,0 +1,219 @@
+//! Commands in real sandboxes. A sandbox is this program started again, so it needs its own `main`.
+
+use std::fs;
+use std::net::TcpListener;
+use std::os::unix::net::UnixListener;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use tempfile::TempDir;
+use tenon_os::Ceiling;
+use tenon_os::process::{Child, Command, Ending, Output, Sandboxes};
+
+macro_rules! run {
+    ($($test:ident),* $(,)?) => {$(
+        println!("test {}", stringify!($test));
+        tokio::time::timeout(Duration::from_secs(60), $test(Place::new())).await.expect("the test hung");
+    )*};
+}
+
+fn main() {
+    tenon_os::sandbox::serve_if_requested();
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+        run![
+            streams_and_endings_are_kept_apart,
+            a_command_that_cannot_start_says_why,
+            only_writable_folders_change,
+            a_read_only_ceiling_still_has_scratch_space,
+            guarded_paths_hold_when_they_appear_or_are_replaced,
+            the_hosts_sockets_are_out_of_reach,
+            an_open_network_reaches_the_host,
+            killing_ends_the_whole_tree_and_no_other,
+            dropping_kills_a_running_command,
+            the_background_may_print_until_the_sandbox_closes,
+            a_command_that_kills_its_keeper_dies_too,
+            unconfined_commands_write_anywhere_and_are_cleaned_up,
+        ];
+    });
+}
+
+struct Place {
+    sandboxes: Sandboxes,
+    ceiling: Ceiling,
+    root: PathBuf,
+    _folder: TempDir,
+}
+
+impl Place {
+    fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let (workspace, temp) = (root.join("work"), root.join("temp"));
+        fs::create_dir(&workspace).unwrap();
+        let writable = vec![workspace.clone(), temp.clone()];
+        let ceiling = Ceiling { workspace, temp, writable, ..Ceiling::default() };
+        Self { sandboxes: Sandboxes::default(), ceiling, root, _folder: folder }
+    }
+
+    async fn spawn(&self, script: &str) -> Child {
+        self.sandboxes.spawn(&self.ceiling, bash(script), &[]).await.unwrap()
+    }
+
+    /// Starts a script and waits for its first output.
+    async fn start(&self, script: &str) -> Child {
+        let child = self.spawn(script).await;
+        assert!(matches!(child.next().await.unwrap(), Output::Stdout(_)));
+        child
+    }
+
+    async fn run(&self, script: &str) -> (String, String, Ending) {
+        finish(&self.spawn(script).await).await
+    }
+
+    async fn allows(&self, script: &str) {
+        let (_, stderr, ending) = self.run(script).await;
+        assert_eq!(ending, Ending::Code(0), "{script}: {stderr}");
+    }
+
+    async fn refuses(&self, script: &str, reason: &str) {
+        let (_, stderr, ending) = self.run(script).await;
+        assert!(ending != Ending::Code(0) && stderr.contains(reason), "{script}: {ending:?} {stderr}");
+    }
+
+    /// Whether anything still holds the lock that [`LOCK`] took.
+    fn is_alive(&self) -> bool {
+        fs::File::open(self.ceiling.workspace.join("lock")).unwrap().try_lock().is_err()
+    }
+}
+
+/// Every process that the script goes on to start inherits this lock.
+const LOCK: &str = "exec 9>lock; flock 9;";
+const SCATTER: &str = "trap '' TERM; sleep 300 & setsid sleep 300 & (setsid bash -c 'sleep 300 &' &);";
+
+fn bash(script: &str) -> Command {
+    Command { program: "bash".into(), arguments: vec!["-c".into(), script.into()], ..Command::default() }
+}
+
+async fn finish(child: &Child) -> (String, String, Ending) {
+    let (mut stdout, mut stderr) = (String::new(), String::new());
+    loop {
+        match child.next().await.unwrap() {
+            Output::Stdout(bytes) => stdout += &String::from_utf8_lossy(&bytes),
+            Output::Stderr(bytes) => stderr += &String::from_utf8_lossy(&bytes),
+            Output::Ended(ending) => return (stdout, stderr, ending),
+        }
+    }
+}
+
+async fn streams_and_endings_are_kept_apart(place: Place) {
+    let ran = place.run("cat; echo out >/dev/stdout; echo err >/dev/stderr; exit 3").await;
+    assert_eq!(ran, ("out\n".into(), "err\n".into(), Ending::Code(3)));
+    assert_eq!(place.run("kill -TERM $$").await.2, Ending::Signal(15));
+    assert_eq!(place.run("yes | head -c 1000000").await, ("y\n".repeat(500_000), "".into(), Ending::Code(0)));
+}
+
+async fn a_command_that_cannot_start_says_why(place: Place) {
+    let lost = Command { directory: Some("nowhere".into()), ..bash("true") };
+    let unknown = Command { program: "no-such-program".into(), ..Command::default() };
+    for (command, cause) in [(lost, "work/nowhere"), (unknown, "cannot run `no-such-program`")] {
+        let error = place.sandboxes.spawn(&place.ceiling, command, &[]).await.err().unwrap();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}
+
+async fn only_writable_folders_change(place: Place) {
+    place.allows("mkdir d; echo a >d/a; mv d/a a; echo b >$TMPDIR/b; echo c >/dev/null").await;
+    assert!(place.root.join("work/a").exists() && place.root.join("temp/b").exists());
+    place.refuses("echo x >../outside", "Read-only").await;
+
+    let name = place.root.file_name().unwrap().to_str().unwrap();
+    for scratch in [format!("/tmp/{name}.scratch"), format!("/dev/shm/{name}.scratch")] {
+        place.allows(&format!("echo x >{scratch}")).await;
+        place.allows(&format!("grep x {scratch}")).await;
+        assert!(!fs::exists(scratch).unwrap());
+    }
+    place.allows("grep 'CapEff:.0*$' /proc/self/status && grep 'NoNewPrivs:.1' /proc/self/status").await;
+}
+
+async fn a_read_only_ceiling_still_has_scratch_space(mut place: Place) {
+    place.ceiling = place.ceiling.writing_only(&[]);
+    place.refuses("touch a", "Read-only").await;
+    place.allows("mktemp").await;
+}
+
+async fn guarded_paths_hold_when_they_appear_or_are_replaced(mut place: Place) {
+    let work = place.ceiling.workspace.clone();
+    place.ceiling.protected = vec![work.join("meta/config")];
+    place.ceiling.hidden = vec![work.join(".env"), place.root.join("keys")];
+    place.allows("mkdir meta").await;
+
+    fs::create_dir(place.root.join("keys")).unwrap();
+    for _ in 0..2 {
+        for path in ["work/meta/config", "work/.env", "keys/key"] {
+            fs::write(place.root.join("new"), "original").unwrap();
+            fs::rename(place.root.join("new"), place.root.join(path)).unwrap();
+        }
+        place.allows("grep original meta/config && touch meta/other").await;
+        place.refuses("echo x >meta/config", "Read-only").await;
+        place.refuses("rm meta/config", "busy").await;
+        place.refuses("mv meta aside", "busy").await;
+        place.refuses("cat .env", "Permission denied").await;
+        place.refuses("cat ../keys/key", "Permission denied").await;
+    }
+    let mounts = place.run("wc -l </proc/self/mountinfo").await;
+    assert_eq!(place.run("wc -l </proc/self/mountinfo").await, mounts);
+}
+
+async fn the_hosts_sockets_are_out_of_reach(place: Place) {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    place.refuses(&format!(": </dev/tcp/127.0.0.1/{}", server.local_addr().unwrap().port()), "refused").await;
+    let _server = UnixListener::bind(place.ceiling.workspace.join("socket")).unwrap();
+    let connect = "import socket; socket.socket(socket.AF_UNIX).connect('socket')";
+    place.refuses(&format!("python3 -c \"{connect}\""), "PermissionError").await;
+}
+
+async fn an_open_network_reaches_the_host(mut place: Place) {
+    place.ceiling.network = true;
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    place.allows(&format!(": </dev/tcp/127.0.0.1/{}", server.local_addr().unwrap().port())).await;
+}
+
+async fn killing_ends_the_whole_tree_and_no_other(place: Place) {
+    place.allows("sleep 300 & echo $! >bystander").await;
+    let child = place.start(&format!("{LOCK} {SCATTER} echo up; wait")).await;
+    assert!(place.is_alive());
+    let (next, ()) = tokio::join!(child.next(), child.kill());
+    assert!(!place.is_alive());
+    assert_eq!(next.unwrap(), Output::Ended(Ending::Signal(9)));
+    place.allows("kill $(cat bystander)").await;
+}
+
+async fn dropping_kills_a_running_command(place: Place) {
+    drop(place.start(&format!("{LOCK} {SCATTER} echo up; wait")).await);
+    place.allows("flock lock true").await;
+}
+
+async fn the_background_may_print_until_the_sandbox_closes(place: Place) {
+    let chatter = "(read <go; head -c 1000000 /dev/zero && echo >done; sleep 300) &";
+    place.allows(&format!("{LOCK} mkfifo go done; {chatter}")).await;
+    place.allows("echo >go; read <done").await;
+    assert!(place.is_alive());
+    place.sandboxes.close();
+    assert!(!place.is_alive());
+    assert!(place.sandboxes.spawn(&place.ceiling, bash("true"), &[]).await.is_err());
+}
+
+async fn a_command_that_kills_its_keeper_dies_too(place: Place) {
+    let child =
+        place.start(&format!("{LOCK} mkfifo go; {SCATTER} echo up; read <go; kill -9 $PPID; wait")).await;
+    place.allows("echo >go; flock lock true").await;
+    assert_eq!(finish(&child).await.2, Ending::Signal(9));
+}
+
+async fn unconfined_commands_write_anywhere_and_are_cleaned_up(mut place: Place) {
+    place.ceiling.unconfined = true;
+    place.allows(&format!("{LOCK} {SCATTER} touch ../outside")).await;
+    assert!(place.root.join("outside").exists() && place.is_alive());
+    place.sandboxes.close();
+    assert!(!place.is_alive());
+}
