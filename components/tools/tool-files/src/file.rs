@@ -1,0 +1,56 @@
+//! A regular file, reached through `fs`.
+
+use tenon_sdk::types::FileKind;
+use tenon_sdk::{Blob, Error, Result, Scope, fs, fs_writer};
+
+/// A larger file can be read, in parts, but not changed.
+pub const MAX_CHANGED_BYTES: usize = 8 << 20;
+
+pub struct File {
+    /// Absolute with links resolved, so the same however the model spelt it.
+    pub path: String,
+    pub size: u64,
+}
+
+impl File {
+    pub async fn find(scope: &Scope, path: &str) -> Result<Self> {
+        if path.is_empty() {
+            return Err(Error::failed("INVALID_ARGS", "file_path is empty; name a file"));
+        }
+        let info = fs::stat(scope, path.to_owned()).await.map_err(code_denial)?;
+        let problem = match info.kind {
+            FileKind::File => return Ok(Self { path: info.path, size: info.size }),
+            FileKind::Directory => "a folder; name a file, or list the folder with `glob`",
+            FileKind::Other => "a device, pipe or socket, not a regular file",
+        };
+        Err(Error::failed("FS_NOT_REGULAR_FILE", format!("{} is {problem}", info.path)))
+    }
+
+    pub fn is_changeable(&self) -> bool {
+        self.size <= MAX_CHANGED_BYTES as u64
+    }
+
+    /// Shorter than `length` at the end of the file.
+    pub async fn read(&self, scope: &Scope, offset: u64, length: usize) -> Result<Vec<u8>> {
+        Ok(fs::read(scope, self.path.clone(), offset, length as u64).await.map_err(code_denial)?.to_vec())
+    }
+}
+
+pub async fn store(scope: &Scope, path: &str, content: &[u8]) -> Result<()> {
+    fs_writer::write(scope, path.to_owned(), &Blob::from_bytes(content)?).await.map_err(code_denial)
+}
+
+pub fn too_large(path: &str) -> Error {
+    let limit = MAX_CHANGED_BYTES >> 20;
+    Error::failed(
+        "FS_TOO_LARGE",
+        format!("{path}: this tool changes files of up to {limit} MiB; use a command"),
+    )
+}
+
+fn code_denial(error: Error) -> Error {
+    match error {
+        Error::Denied(reason) => Error::failed("FS_SANDBOX_DENIED", reason),
+        other => other,
+    }
+}

@@ -1,0 +1,30 @@
+//! The `read`, `write` and `edit` tools. They share a record of what each agent has read, so that
+//! no agent overwrites what it has not seen.
+
+mod document;
+mod edit;
+mod file;
+mod folding;
+mod nearest;
+mod read;
+mod replace;
+mod seen;
+mod window;
+mod write;
+
+use tenon_sdk::{NoConfig, Plugin, Result, Scope, exports};
+
+struct FileTools;
+
+impl Plugin for FileTools {
+    type Config = NoConfig;
+}
+
+impl exports::agent_disposed::Guest for FileTools {
+    async fn disposed(scope: &Scope) -> Result<()> {
+        seen::forget(scope);
+        Ok(())
+    }
+}
+
+tenon_sdk::plugin!(FileTools, exports: [agent_disposed], tools: [read::Read, write::Write, edit::Edit]);

@@ -1,0 +1,71 @@
+//! Saying where a string that was not found comes closest, and how it differs there.
+
+use crate::replace::shared_ends;
+
+/// The place is chosen by this many of the string's first lines.
+const PROBE_LINES: usize = 12;
+const QUOTED_CHARS: usize = 200;
+
+pub fn explain(text: &str, old: &str) -> Option<String> {
+    let (lines, wanted): (Vec<_>, Vec<_>) = (text.lines().collect(), old.lines().collect());
+    let probe: Vec<_> = wanted.iter().take(PROBE_LINES).map(|line| line.trim()).collect();
+    let score = |start: usize| -> usize {
+        probe.iter().zip(&lines[start..]).map(|(wanted, line)| likeness(wanted, line.trim())).sum()
+    };
+    let (best, start) =
+        (0..lines.len()).rev().map(|start| (score(start), start)).max_by_key(|found| found.0)?;
+    if best * 3 < probe.iter().map(|line| line.len()).sum() {
+        return None;
+    }
+
+    // The string may begin and end in the middle of a line.
+    let fits =
+        |index: usize, line: &str| match (index == 0, index + 1 == wanted.len() && !old.ends_with('\n')) {
+            (true, true) => line.contains(wanted[index]),
+            (true, false) => line.ends_with(wanted[index]),
+            (false, true) => line.starts_with(wanted[index]),
+            (false, false) => line == wanted[index],
+        };
+    let (index, line) = (0..wanted.len()).zip(&lines[start..]).find(|(index, line)| !fits(*index, line))?;
+    Some(format!(
+        "The nearest is line {}{}.\n  the file has:   {}\n  old_string has: {}",
+        start + index + 1,
+        whitespace_difference(line, wanted[index]).unwrap_or_default(),
+        quote(line),
+        quote(wanted[index]),
+    ))
+}
+
+fn likeness(wanted: &str, line: &str) -> usize {
+    let (head, tail) = shared_ends(wanted.as_bytes(), line.as_bytes());
+    // Of two lines that hold all that is wanted, the one that holds nothing else is nearer.
+    head + tail + usize::from(wanted == line)
+}
+
+fn whitespace_difference(line: &str, wanted: &str) -> Option<String> {
+    let squeeze = |text: &str| text.split_whitespace().collect::<String>();
+    if !squeeze(line).contains(&squeeze(wanted)) || wanted.trim().is_empty() {
+        return None;
+    }
+    let (has, sent) = (indentation(line), indentation(wanted));
+    let detail = format!(": the file indents it with {has}, old_string with {sent}");
+    Some(format!(", which differs only in whitespace{}", if has == sent { "" } else { &detail }))
+}
+
+fn indentation(line: &str) -> String {
+    let blanks = &line[..line.len() - line.trim_start().len()];
+    let parts: Vec<_> = [('\t', "tab"), (' ', "space")]
+        .into_iter()
+        .map(|(blank, name)| (blanks.matches(blank).count(), name))
+        .filter(|&(count, _)| count > 0)
+        .map(|(count, name)| format!("{count} {name}{}", if count == 1 { "" } else { "s" }))
+        .collect();
+    if parts.is_empty() { "nothing".to_owned() } else { parts.join(" and ") }
+}
+
+fn quote(line: &str) -> String {
+    match line.char_indices().nth(QUOTED_CHARS) {
+        Some((end, _)) => format!("{:?}…", &line[..end]),
+        None => format!("{line:?}"),
+    }
+}
