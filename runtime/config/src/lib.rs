@@ -1,5 +1,21 @@
 //! Rows, grants and the layers that compose them.
+//!
+//! A [`Composition`] is loaded from a [`Library`], patched, and then asked for its [`Row`]s. Its
+//! `Display` form is what `--dump-config` prints.
 
+mod composition;
+mod draft;
+mod dump;
+mod error;
+mod grants;
+mod library;
 mod row;
+mod typed;
+mod variables;
+mod yaml;
 
+pub use composition::{Composition, Sandbox, Workspace};
+pub use error::{Error, Result};
+pub use library::{Alias, Library};
 pub use row::{Budget, FileAccess, Grants, HttpGrant, Row, Source};
+pub use variables::Environment;

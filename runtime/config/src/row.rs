@@ -32,7 +32,7 @@ impl Default for Source {
     }
 }
 
-/// What a row allows. Interfaces are named without a version, as in `tenon:agent/fs`.
+/// What a row allows. Interfaces are named without a version, as in `acme:notes/store`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Grants {
@@ -69,11 +69,15 @@ pub enum FileAccess {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, deny_unknown_fields)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected a URL, or `{ origin, secret, header }`")]
 pub enum HttpGrant {
     Origin(String),
     /// The host sets `header` from the environment variable `secret` on requests to `origin`.
-    WithSecret { origin: String, secret: String, header: String },
+    WithSecret {
+        origin: String,
+        secret: String,
+        header: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

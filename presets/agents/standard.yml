@@ -1,0 +1,37 @@
+# A coding agent that reads, searches, edits and runs commands.
+- id: loop
+  name: loop
+  grants:
+    provide: [tenon:agent/agent-loop]
+    import: [tenon:agent/loop-registry, tenon:agent/steps, tenon:agent/llm, tenon:agent/tools]
+
+- id: persona
+  name: persona
+
+- id: instructions
+  name: instructions
+  grants:
+    listen: [tenon:agent/pre-step, tenon:agent/agent-disposed]
+    import: [tenon:agent/fs, tenon:agent/session-reader]
+
+- id: runtime-context
+  name: runtime-context
+  grants:
+    listen: [tenon:agent/pre-step]
+    import: [tenon:agent/session-reader]
+
+- id: tool-files
+  name: tool-files
+  grants:
+    listen: [tenon:agent/agent-disposed]
+    import: [tenon:agent/fs, tenon:agent/fs-writer]
+
+- id: tool-search
+  name: tool-search
+  grants:
+    import: [tenon:agent/fs]
+
+- id: tool-bash
+  name: tool-bash
+  grants:
+    import: [tenon:agent/shell]

@@ -1,0 +1,115 @@
+# The services that every agent stands on. Row order never matters.
+- insert:
+    - id: persistence-zstd
+      name: persistence-zstd
+      grants:
+        provide: [tenon:agent/persistence]
+        store: sessions
+
+    - id: session
+      name: session
+      grants:
+        provide: [tenon:agent/sessions, tenon:agent/session-reader, tenon:agent/session-writer]
+        import: [tenon:agent/persistence, tenon:agent/session-event]
+
+    - id: prompt
+      name: prompt
+      grants:
+        provide: [tenon:agent/prompt, tenon:agent/prompt-registry]
+
+    - id: tools
+      name: tools
+      grants:
+        provide: [tenon:agent/tools, tenon:agent/tool-registry, tenon:agent/execute]
+        import:
+          - tenon:agent/session-writer
+          - tenon:agent/tool
+          - tenon:agent/pre-execute
+          - tenon:agent/tool-guard
+          - tenon:agent/execute
+          - tenon:agent/post-execute
+        allow: { append: [tool/call, tool/result] }
+
+    - id: agents
+      name: agents
+      grants:
+        scopes: true
+        provide: [tenon:agent/agents, tenon:agent/steps, tenon:agent/loop-registry]
+        import:
+          - tenon:agent/sessions
+          - tenon:agent/session-reader
+          - tenon:agent/session-writer
+          - tenon:agent/prompt
+          - tenon:agent/llm
+          - tenon:agent/agent-loop
+          - tenon:agent/pre-step
+          - tenon:agent/turn-stopping
+          - tenon:agent/agent-disposed
+        allow: { append: ["turn/*", "step/*", "agent/*", system/message, user/message] }
+
+    - id: llm
+      name: llm
+      grants:
+        provide: [tenon:agent/llm, tenon:agent/llm-registry, tenon:agent/llm-stream]
+        import:
+          - tenon:agent/session-reader
+          - tenon:agent/session-writer
+          - tenon:agent/llm-adapter
+          - tenon:agent/agent-request
+          - tenon:agent/llm-stream
+          - tenon:agent/request-error
+        allow: { append: ["request/*", "assistant/*"] }
+
+    - id: llm-retry
+      name: llm-retry
+      grants:
+        listen: [tenon:agent/request-error]
+        import: [tenon:agent/session-writer]
+        allow: { append: ["llm/*"] }
+
+    - id: llm-deepseek
+      name: llm-messages
+      config:
+        provider: deepseek
+        aliases: [deepseek-official]
+        base-url: ${env:DEEPSEEK_BASE_URL:-https://api.deepseek.com/anthropic}
+        default-model: deepseek-flash
+        dialect: deepseek
+        rank: 10
+      grants:
+        provide: [tenon:agent/llm-adapter]
+        import: [tenon:agent/llm-registry, tenon:agent/session-reader, tenon:agent/assistant-stream]
+        http:
+          - origin: ${env:DEEPSEEK_BASE_URL:-https://api.deepseek.com/anthropic}
+            secret: DEEPSEEK_API_KEY
+            header: x-api-key
+
+    - id: llm-anthropic
+      name: llm-messages
+      config:
+        provider: anthropic
+        aliases: []
+        base-url: ${env:ANTHROPIC_BASE_URL:-https://api.anthropic.com}
+        default-model: claude-sonnet-5-6
+        dialect: anthropic
+        rank: 20
+      grants:
+        provide: [tenon:agent/llm-adapter]
+        import: [tenon:agent/llm-registry, tenon:agent/session-reader, tenon:agent/assistant-stream]
+        http:
+          - origin: ${env:ANTHROPIC_BASE_URL:-https://api.anthropic.com}
+            secret: ANTHROPIC_API_KEY
+            header: x-api-key
+
+    - id: fs-local
+      name: fs-local
+      grants:
+        provide: [tenon:agent/fs, tenon:agent/fs-writer]
+        files: write
+
+    - id: shell-local
+      name: shell-local
+      grants:
+        provide: [tenon:agent/shell]
+        process: true
+        files: write

@@ -1,0 +1,208 @@
+//! Layers, of which the last wins: bundles, the profile's own patch, the user's patch for that
+//! profile, the home patch, each `--patch`, then flags.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::draft::{Draft, Layer, ROW_KEYS};
+use crate::error::{Error, Location, Result};
+use crate::grants;
+use crate::library::{Document, Kind, Library, is_name_character};
+use crate::row::{Grants, Row};
+use crate::variables::Environment;
+use crate::yaml::Node;
+
+const ROWS: &str = "`- { id: weather, name: ./weather.wasm }`, one for each row";
+
+/// Where a profile's plugins work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Workspace {
+    /// The folder that the process starts in.
+    #[default]
+    Current,
+    /// An empty workspace and an empty home for state, both removed at exit.
+    Scratch,
+}
+
+/// The config of the `sandbox` row. Paths are as written.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Sandbox {
+    pub network: bool,
+    pub writable: Vec<PathBuf>,
+    pub hidden: Vec<PathBuf>,
+    pub landlock_only: bool,
+}
+
+/// A profile's rows and every preset's, with variables still unexpanded.
+pub struct Composition {
+    pub(crate) profile: String,
+    pub(crate) rows: Vec<Draft>,
+    pub(crate) presets: BTreeMap<String, Vec<Draft>>,
+    pub(crate) default_preset: Option<String>,
+    pub(crate) default_grants: Option<Node>,
+    workspace: Workspace,
+    library: Library,
+}
+
+impl Composition {
+    /// The profile `name` as it is defined, before any of the user's patches.
+    pub fn load(library: Library, name: &str) -> Result<Self> {
+        let Document { root: profile, folder } = library.find(Kind::Profile, name)?;
+        profile.entries(&["bundles", "preset", "workspace", "patch"], "`bundles: [base]`")?;
+        let mut composition = Self {
+            profile: name.to_owned(),
+            rows: vec![Draft::sandbox()],
+            presets: BTreeMap::new(),
+            default_preset: None,
+            default_grants: library.builtin("default-grants.yml")?.map(|document| document.root),
+            workspace: profile.get("workspace").map(Node::read).transpose()?.unwrap_or_default(),
+            library,
+        };
+        for name in composition.library.names(Kind::Preset) {
+            let preset = composition.library.find(Kind::Preset, &name)?;
+            composition.presets.insert(name.clone(), Vec::new());
+            composition.insert(Some(&name), &preset.root, preset.folder.as_ref())?;
+        }
+        if let Some(preset) = profile.get("preset") {
+            composition.default_preset = Some(composition.preset_named(preset)?);
+        }
+        for bundle in profile.get("bundles").map_or(Ok(&[][..]), |list| list.items("`[base]`"))? {
+            let found = composition.library.find(Kind::Bundle, bundle.text()?);
+            composition.apply(&found.map_err(|error| error.or_at(&bundle.at))?)?;
+        }
+        if let Some(patch) = profile.get("patch") {
+            composition.apply(&Document { root: patch.clone(), folder })?;
+        }
+        Ok(composition)
+    }
+
+    /// Applies the patches in the home directory, then `files`.
+    pub fn patch(&mut self, files: &[PathBuf]) -> Result<()> {
+        let of_profile = self.library.folder(Kind::Profile).join(format!("{}.patch.yml", self.profile));
+        for path in [of_profile, self.library.home.join("patch.yml")] {
+            if let Some(document) = Document::read_if_present(&path)? {
+                self.apply(&document)?;
+            }
+        }
+        files.iter().try_for_each(|path| self.apply(&Document::read(path)?))
+    }
+
+    /// Adds a row with the default grants, and returns the id that it made from the file's name.
+    pub fn add_plugin(&mut self, file: &Path) -> Result<String> {
+        let at = Location::whole("--plugin");
+        let path = std::path::absolute(file).map_err(|error| at.error(error))?;
+        let text = path.to_str().ok_or_else(|| at.error("the path is not UTF-8").fix("rename the file"))?;
+        let stem = path.file_stem().map_or("plugin".into(), |stem| stem.to_string_lossy());
+        let stem = stem.replace(|c| !is_name_character(c), "-");
+        let mut id = stem.clone();
+        for number in 2.. {
+            if self.drafts().all(|draft| draft.id != id) {
+                break;
+            }
+            id = format!("{stem}-{number}");
+        }
+        self.rows.push(Draft::from_file(&id, text, at));
+        Ok(id)
+    }
+
+    pub fn workspace(&self) -> Workspace {
+        self.workspace
+    }
+
+    pub fn sandbox(&self, environment: Environment) -> Result<Sandbox> {
+        let row = self.rows.iter().find(|draft| draft.is_sandbox());
+        row.map_or(Ok(Sandbox::default()), |row| row.read("config", environment))
+    }
+
+    /// The profile's enabled rows.
+    pub fn rows(&self, environment: Environment) -> Result<Vec<Row>> {
+        self.resolve(&self.rows, environment)
+    }
+
+    pub fn default_preset(&self) -> Option<&str> {
+        self.default_preset.as_deref()
+    }
+
+    /// The name and enabled rows of a preset. `None` is the profile's default.
+    pub fn preset(&self, name: Option<&str>, environment: Environment) -> Result<(String, Vec<Row>)> {
+        let name = name.or(self.default_preset()).ok_or_else(|| {
+            Error::new(format_args!("the profile `{}` has no default preset", self.profile))
+                .fix("add `preset: NAME` to it")
+        })?;
+        let drafts = self.presets.get(name).ok_or_else(|| self.unknown_preset(name))?;
+        Ok((name.to_owned(), self.resolve(drafts, environment)?))
+    }
+
+    fn resolve(&self, drafts: &[Draft], environment: Environment) -> Result<Vec<Row>> {
+        let defaults: Grants =
+            self.default_grants.as_ref().map(grants::read).transpose()?.unwrap_or_default();
+        drafts.iter().filter_map(|draft| draft.resolve(&defaults, environment).transpose()).collect()
+    }
+
+    fn apply(&mut self, Document { root, folder }: &Document) -> Result<()> {
+        const SHAPE: &str = "`- id: ROW` and the fields to replace, or `- insert:` and a list of rows";
+        let keys = [&ROW_KEYS[..], &["insert"]].concat();
+        for change in root.items(SHAPE)? {
+            let entries = change.entries(&keys, SHAPE)?;
+            match (change.get("id"), change.get("insert")) {
+                (preset, Some(rows)) => {
+                    change.entries(&["id", "insert"], SHAPE).map_err(|error| {
+                        error.fix("beside `insert` goes only a preset's `id`; indent a row's fields under it")
+                    })?;
+                    let preset = preset.map(|name| self.preset_named(name)).transpose()?;
+                    self.insert(preset.as_deref(), rows, folder.as_ref())?;
+                }
+                (Some(id), None) => {
+                    let name = id.text()?;
+                    if self.drafts().all(|draft| draft.id != name) {
+                        let known: BTreeSet<_> = self.drafts().map(|draft| &draft.id).collect();
+                        return Err(Error::unknown("row", name, known).or_at(&id.at));
+                    }
+                    let layer = Layer { folder: folder.as_ref(), builtin_plugins: &self.library.plugins };
+                    let drafts = self.rows.iter_mut().chain(self.presets.values_mut().flatten());
+                    for draft in drafts.filter(|draft| draft.id == name) {
+                        draft.set(entries, layer)?;
+                        draft.changed_by.push(change.at.file.clone());
+                    }
+                }
+                (None, None) => return Err(change.expected("an `id` or an `insert`", SHAPE)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Presets may share an id, so that one patch reaches the row in each. Nothing else may.
+    fn insert(&mut self, preset: Option<&str>, rows: &Node, folder: Option<&PathBuf>) -> Result<()> {
+        for node in rows.items(ROWS)? {
+            let draft = Draft::parse(node, Layer { folder, builtin_plugins: &self.library.plugins })?;
+            let presets = self.presets.iter().filter(|(name, _)| preset.is_none_or(|own| own == *name));
+            let mut neighbours = self.rows.iter().chain(presets.flat_map(|(_, drafts)| drafts));
+            if let Some(Draft { id, at, .. }) = neighbours.find(|other| other.id == draft.id) {
+                return Err((draft.at.error(format_args!("the row `{id}` already exists, from {at}")))
+                    .fix(format_args!("pick another id, or change that row with `- id: {id}`")));
+            }
+            preset.and_then(|name| self.presets.get_mut(name)).unwrap_or(&mut self.rows).push(draft);
+        }
+        Ok(())
+    }
+
+    fn drafts(&self) -> impl Iterator<Item = &Draft> {
+        self.rows.iter().chain(self.presets.values().flatten())
+    }
+
+    fn preset_named(&self, node: &Node) -> Result<String> {
+        let name = node.text()?;
+        match self.presets.contains_key(name) {
+            true => Ok(name.to_owned()),
+            false => Err(self.unknown_preset(name).or_at(&node.at)),
+        }
+    }
+
+    fn unknown_preset(&self, name: &str) -> Error {
+        Error::unknown("preset", name, self.presets.keys())
+    }
+}

@@ -1,0 +1,137 @@
+//! Where bundles, profiles and presets are found: the home directory first, then the binary.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::error::{Error, Location, Result};
+use crate::yaml::Node;
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+pub struct Library {
+    /// The built-in files: each one's path under `presets/`, and its text.
+    pub files: &'static [(&'static str, &'static str)],
+    /// The names of the built-in plugins.
+    pub plugins: Vec<&'static str>,
+    pub home: PathBuf,
+}
+
+/// A subcommand that stands for a profile.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Alias {
+    pub profile: String,
+    pub about: String,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    Bundle,
+    Profile,
+    Preset,
+}
+
+impl Kind {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Bundle => "bundle",
+            Self::Profile => "profile",
+            Self::Preset => "preset",
+        }
+    }
+
+    fn builtin_folder(self) -> &'static str {
+        match self {
+            Self::Bundle => "bundles/",
+            Self::Profile => "profiles/",
+            Self::Preset => "agents/",
+        }
+    }
+}
+
+pub(crate) struct Document {
+    pub root: Node,
+    /// Where its relative plugin paths start. A built-in file has none.
+    pub folder: Option<PathBuf>,
+}
+
+impl Library {
+    pub fn aliases(&self) -> Result<BTreeMap<String, Alias>> {
+        self.builtin("commands.yml")?.map_or(Ok(BTreeMap::new()), |document| document.root.read())
+    }
+
+    /// The profile that the subcommand `name` stands for.
+    pub fn profile_for(&self, name: &str) -> Result<String> {
+        let mut aliases = self.aliases()?;
+        let alias = aliases.remove(name).ok_or_else(|| Error::unknown("command", name, aliases.keys()))?;
+        Ok(alias.profile)
+    }
+
+    pub(crate) fn find(&self, kind: Kind, name: &str) -> Result<Document> {
+        let unknown = || Error::unknown(kind.noun(), name, self.names(kind));
+        if !is_name(name) {
+            return Err(unknown());
+        }
+        match Document::read_if_present(&self.folder(kind).join(format!("{name}.yml")))? {
+            Some(document) => Ok(document),
+            None => self.builtin(&format!("{}{name}.yml", kind.builtin_folder()))?.ok_or_else(unknown),
+        }
+    }
+
+    pub(crate) fn names(&self, kind: Kind) -> BTreeSet<String> {
+        let builtin = self.files.iter().filter_map(|(path, _)| path.strip_prefix(kind.builtin_folder()));
+        let own = fs::read_dir(self.folder(kind)).into_iter().flatten().flatten();
+        (builtin.map(str::to_owned).chain(own.filter_map(|entry| entry.file_name().into_string().ok())))
+            .filter_map(|file| file.strip_suffix(".yml").filter(|name| is_name(name)).map(str::to_owned))
+            .collect()
+    }
+
+    pub(crate) fn builtin(&self, path: &str) -> Result<Option<Document>> {
+        let Some((_, text)) = self.files.iter().find(|(known, _)| *known == path) else { return Ok(None) };
+        Ok(Some(Document { root: Node::parse(&format!("presets/{path}"), text)?, folder: None }))
+    }
+
+    pub(crate) fn folder(&self, kind: Kind) -> PathBuf {
+        self.home.join(format!("{}s", kind.noun()))
+    }
+}
+
+impl Document {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::read_if_present(path)?.ok_or_else(|| {
+            Error::new(format_args!("{} does not exist", path.display())).fix("check the path")
+        })
+    }
+
+    pub fn read_if_present(path: &Path) -> Result<Option<Self>> {
+        let name = path.display().to_string();
+        let unreadable = |error| Error::new(format_args!("cannot read {name}: {error}"));
+        let mut bytes = Vec::new();
+        match File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            Err(error) => return Err(unreadable(error)),
+            Ok(size) if size as u64 > MAX_FILE_BYTES => {
+                return Err(Location::whole(&name).error("the file is over 1 MiB").fix("split it up"));
+            }
+            Ok(_) => {}
+        }
+        let text = str::from_utf8(&bytes).map_err(|error| {
+            let line = bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
+            Location { file: name.as_str().into(), line }.error("invalid text").fix("save the file as UTF-8")
+        })?;
+        let folder = std::path::absolute(path).map_err(unreadable)?.parent().map(Path::to_owned);
+        Ok(Some(Self { root: Node::parse(&name, text)?, folder }))
+    }
+}
+
+/// Names and ids become file names, so they hold nothing that a path could misread.
+pub(crate) fn is_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(is_name_character)
+}
+
+pub(crate) fn is_name_character(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '-' | '_')
+}
