@@ -1,0 +1,66 @@
+//! The folders that one launch works in.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+use tenon_config::Workspace;
+
+/// All paths have their links resolved. Dropping it removes what it created.
+pub struct Folders {
+    pub workspace: PathBuf,
+    /// Where plugins keep their state.
+    pub home: PathBuf,
+    pub temp: PathBuf,
+    _private: TempDir,
+}
+
+impl Folders {
+    pub fn create(workspace: Workspace, home: &Path) -> Result<Self> {
+        let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let private = (tempfile::Builder::new().prefix("tenon-").permissions(owner_only).tempdir())
+            .context("cannot create a temporary folder; set TMPDIR to a writable one")?;
+        let create = |name: &str| {
+            let path = private.path().join(name);
+            fs::create_dir(&path).with_context(|| format!("cannot create {}", path.display()))?;
+            anyhow::Ok(resolve_links(&path))
+        };
+        let (workspace, home) = match workspace {
+            Workspace::Current => {
+                let current = std::env::current_dir();
+                (current.context("the current folder is gone; change to another")?, home.to_owned())
+            }
+            Workspace::Scratch => (create("workspace")?, create("home")?),
+        };
+        Ok(Self { workspace, home, temp: create("tmp")?, _private: private })
+    }
+}
+
+/// `TENON_HOME`, or `~/.tenon`. It may not exist yet.
+pub fn home() -> Result<PathBuf> {
+    let home = match std::env::var_os("TENON_HOME").filter(|value| !value.is_empty()) {
+        Some(value) => PathBuf::from(value),
+        None => std::env::home_dir().context("there is no home folder; set TENON_HOME")?.join(".tenon"),
+    };
+    let home = resolve_links(&std::path::absolute(home).context("cannot locate TENON_HOME")?);
+    ensure!(home.is_dir() || !home.exists(), "{} is not a folder; set TENON_HOME to one", home.display());
+    Ok(home)
+}
+
+/// Like `canonicalize`, for an absolute path whose end may not exist yet.
+pub fn resolve_links(path: &Path) -> PathBuf {
+    if let Ok(resolved) = path.canonicalize() {
+        return resolved;
+    }
+    let mut parts = path.components();
+    match parts.next_back() {
+        Some(Component::Normal(name)) => resolve_links(parts.as_path()).join(name),
+        Some(Component::ParentDir) => {
+            let mut resolved = resolve_links(parts.as_path());
+            resolved.pop();
+            resolved
+        }
+        _ => path.to_owned(),
+    }
+}

@@ -1,0 +1,45 @@
+//! What the launcher itself prints.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anyhow::{Context, Result};
+use tracing_subscriber::EnvFilter;
+
+/// A reader that has gone, as `head` does, is not an error.
+pub fn print(text: &dyn Display) -> Result<()> {
+    match io::stdout().write_all(text.to_string().as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot print"),
+        _ => Ok(()),
+    }
+}
+
+/// Errors quote files and plugins, so control characters are shown, not sent to the terminal.
+pub fn error(error: &dyn Display) {
+    let mut text = String::new();
+    for c in format!("error: {error:#}\n").chars() {
+        if c.is_control() && c != '\n' {
+            text.extend(c.escape_default());
+        } else {
+            text.push(c);
+        }
+    }
+    // There is nowhere left to report a failure to.
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Sends warnings, and whatever `TENON_LOG` adds, to standard error.
+pub fn start_log() -> Result<()> {
+    let wanted = std::env::var("TENON_LOG").unwrap_or_default();
+    let filter = (EnvFilter::builder().parse(format!("warn,{wanted}"))).with_context(|| {
+        format!("TENON_LOG={wanted} is not a filter such as `debug` or `tenon_kernel=trace`")
+    })?;
+    let log =
+        tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr).log_internal_errors(false);
+    if wanted.is_empty() {
+        log.without_time().with_target(false).init();
+    } else {
+        log.with_timer(tracing_subscriber::fmt::time::uptime()).init();
+    }
+    Ok(())
+}
