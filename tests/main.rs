@@ -1,0 +1,8 @@
+//! Tests of the real binary, with real components and a scripted model. They share one test
+//! binary, because linking is the slow part.
+
+mod support;
+
+mod config;
+mod launcher;
+mod shell;
