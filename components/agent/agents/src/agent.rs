@@ -1,0 +1,150 @@
+//! One agent: takes input, and runs turns for as long as any is due.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use tenon_sdk::futures::channel::oneshot;
+use tenon_sdk::futures::lock::Mutex;
+use tenon_sdk::scopes::{Canceller, Scope};
+use tenon_sdk::sessions::Session;
+use tenon_sdk::types::{Delivery, Item, Message, Role, Route, TurnEnd};
+use tenon_sdk::{Error, Result, agent_disposed, session_writer, spawn_local};
+use uuid::Uuid;
+
+use crate::inbox::Inbox;
+use crate::turn::{Turn, failed};
+
+pub struct Settings {
+    pub id: String,
+    /// The agent's own place.
+    pub scope: Scope,
+    pub route: Route,
+    pub max_steps: Option<u32>,
+}
+
+pub struct Agent {
+    pub settings: Settings,
+    pub inbox: RefCell<Inbox>,
+    /// Held from a change of the inbox until it is logged, so that the log follows the inbox.
+    inbox_change: Mutex<()>,
+    turns: Cell<u32>,
+    running: RefCell<Option<Rc<Turn>>>,
+    last_end: RefCell<Option<TurnEnd>>,
+    idle_waiters: RefCell<Vec<oneshot::Sender<()>>>,
+    closing: Cell<bool>,
+    _session: Session,
+    /// Dropping it ends every command that the agent started.
+    _place: Canceller,
+}
+
+impl Agent {
+    pub fn new(settings: Settings, session: Session, place: Canceller, inbox: Inbox, turns: u32) -> Self {
+        Self {
+            settings,
+            inbox: RefCell::new(inbox),
+            inbox_change: Mutex::new(()),
+            turns: Cell::new(turns),
+            running: RefCell::default(),
+            last_end: RefCell::default(),
+            idle_waiters: RefCell::default(),
+            closing: Cell::new(false),
+            _session: session,
+            _place: place,
+        }
+    }
+
+    pub fn running_turn(&self) -> Option<Rc<Turn>> {
+        self.running.borrow().clone()
+    }
+
+    pub async fn send(self: &Rc<Self>, message: Message, delivery: Delivery) -> Result<()> {
+        self.receive(message, delivery).await?;
+        let synced = self.log(Vec::new(), true).await;
+        if delivery != Delivery::Inject
+            && self.running_turn().is_none()
+            && let Some(turn) = self.begin_due_turn()
+        {
+            spawn_local(self.clone().drive(turn));
+        }
+        synced
+    }
+
+    pub async fn receive(&self, mut message: Message, delivery: Delivery) -> Result<()> {
+        if message.role != Role::User || message.content.is_empty() || message.tool_calls().next().is_some() {
+            return Err(Error::failed("INVALID_MESSAGE", "the inbox takes user messages of text or images"));
+        }
+        if message.id.is_empty() {
+            message.id = Uuid::new_v4().to_string();
+        }
+        self.change_inbox(|inbox| Ok(vec![inbox.push(message, delivery)?])).await
+    }
+
+    /// Logs the items that `change` returns. The inbox changes only if the log takes them.
+    pub async fn change_inbox(&self, change: impl FnOnce(&mut Inbox) -> Result<Vec<Item>>) -> Result<()> {
+        let _exclusive = self.inbox_change.lock().await;
+        let mut changed = self.inbox.borrow().clone();
+        self.log(change(&mut changed)?, false).await?;
+        self.inbox.replace(changed);
+        Ok(())
+    }
+
+    pub async fn log(&self, items: Vec<Item>, sync: bool) -> Result<()> {
+        session_writer::append(&self.settings.scope, items, sync).await
+    }
+
+    pub fn cancel(&self, reason: String) {
+        if let Some(turn) = self.running_turn() {
+            turn.cancel(reason);
+        }
+    }
+
+    pub async fn idle(&self) -> Option<TurnEnd> {
+        if self.running_turn().is_some() {
+            let (waiter, woken) = oneshot::channel();
+            self.idle_waiters.borrow_mut().push(waiter);
+            woken.await.ok();
+        }
+        self.last_end.borrow().clone()
+    }
+
+    /// Input that is still waiting stays in the log, for a resume.
+    pub async fn close(&self) {
+        self.closing.set(true);
+        self.cancel("the agent was closed".into());
+        self.idle().await;
+        agent_disposed::disposed(&self.settings.scope).await.ok();
+    }
+
+    fn begin_due_turn(&self) -> Option<Rc<Turn>> {
+        let due =
+            self.inbox.borrow().wants_turn() && !self.closing.get() && !self.settings.scope.is_cancelled();
+        let turn = due.then(|| {
+            self.turns.set(self.turns.get() + 1);
+            Rc::new(Turn::new(self, self.turns.get()))
+        });
+        self.running.replace(turn.clone());
+        turn
+    }
+
+    async fn drive(self: Rc<Self>, first: Rc<Turn>) {
+        let mut due = Some(first);
+        while let Some(turn) = due {
+            let end = turn.run(&self).await;
+            due = match turn.close(&self, &end).await {
+                Ok(()) => {
+                    self.last_end.replace(Some(end));
+                    self.begin_due_turn()
+                }
+                // Without a log no turn can run, so waiting input has to wait for the next `send`.
+                Err(error) => {
+                    self.last_end.replace(Some(failed(error)));
+                    self.running.take();
+                    None
+                }
+            };
+        }
+        for waiter in self.idle_waiters.take() {
+            waiter.send(()).ok();
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Input that waits for a turn or a step. Each change comes back as the event that records it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use tenon_log::LoggedMessage;
+use tenon_sdk::types::{Delivery, Item, Message};
+use tenon_sdk::{Error, Result};
+
+pub const SPLICED: &str = "agent/inbox/spliced";
+const MAX_WAITING: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Queue {
+    NextTurn,
+    NextStep,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Splice<'a> {
+    target: Queue,
+    start: usize,
+    #[serde(default)]
+    removed_count: usize,
+    #[serde(borrow)]
+    inserted: Vec<LoggedMessage<'a>>,
+    /// Whatever else is still waiting, so that the last splice alone restores the inbox.
+    #[serde(borrow, default, skip_serializing_if = "BTreeMap::is_empty")]
+    kept: BTreeMap<Queue, Vec<LoggedMessage<'a>>>,
+}
+
+#[derive(Clone)]
+struct Waiting {
+    message: Message,
+    queue: Queue,
+    wakes: bool,
+}
+
+/// The oldest messages of each queue, set aside for one step. They stay in the inbox until removed.
+#[derive(Clone, Copy)]
+pub struct Claim {
+    follow_ups: usize,
+    step_inputs: usize,
+}
+
+#[derive(Clone, Default)]
+pub struct Inbox {
+    waiting: Vec<Waiting>,
+}
+
+impl Inbox {
+    pub fn restore(last_splice: &str) -> Result<Self> {
+        let Splice { target, inserted, kept, .. } = serde_json::from_str(last_splice).map_err(unreadable)?;
+        let queues = kept.into_iter().chain([(target, inserted)]);
+        let waiting = queues.flat_map(|(queue, messages)| {
+            let wakes = queue == Queue::NextTurn;
+            messages.into_iter().map(move |message| Waiting { message: message.into(), queue, wakes })
+        });
+        Ok(Self { waiting: waiting.collect() })
+    }
+
+    pub fn wants_turn(&self) -> bool {
+        self.waiting.iter().any(|waiting| waiting.wakes)
+    }
+
+    pub fn wants_step(&self) -> bool {
+        self.queue(Queue::NextStep).any(|waiting| waiting.wakes)
+    }
+
+    pub fn push(&mut self, message: Message, delivery: Delivery) -> Result<Item> {
+        if self.waiting.len() >= MAX_WAITING {
+            let text = format!("{MAX_WAITING} messages are waiting already; let the agent catch up");
+            return Err(Error::failed("INBOX_FULL", text));
+        }
+        let queue = if delivery == Delivery::FollowUp { Queue::NextTurn } else { Queue::NextStep };
+        let splice = self.splice(queue, self.queue(queue).count(), 0, vec![LoggedMessage::new(&message)?])?;
+        self.waiting.push(Waiting { message, queue, wakes: delivery != Delivery::Inject });
+        Ok(splice)
+    }
+
+    /// Everything meant for the next step and, for the first step of a turn, one follow-up.
+    pub fn claim(&self, opens_turn: bool) -> Claim {
+        Claim {
+            follow_ups: usize::from(opens_turn && self.queue(Queue::NextTurn).next().is_some()),
+            step_inputs: self.queue(Queue::NextStep).count(),
+        }
+    }
+
+    pub fn messages(&self, claim: Claim) -> Vec<Message> {
+        let step_inputs = self.queue(Queue::NextStep).take(claim.step_inputs);
+        let follow_ups = self.queue(Queue::NextTurn).take(claim.follow_ups);
+        step_inputs.chain(follow_ups).map(|waiting| waiting.message.clone()).collect()
+    }
+
+    pub fn remove(&mut self, claim: Claim) -> Result<Vec<Item>> {
+        let mut splices = Vec::new();
+        for (queue, count) in [(Queue::NextStep, claim.step_inputs), (Queue::NextTurn, claim.follow_ups)] {
+            let mut removed = 0;
+            self.waiting.retain(|waiting| {
+                let claimed = waiting.queue == queue && removed < count;
+                removed += usize::from(claimed);
+                !claimed
+            });
+            if removed > 0 {
+                splices.push(self.splice(queue, 0, removed, Vec::new())?);
+            }
+        }
+        Ok(splices)
+    }
+
+    fn queue(&self, queue: Queue) -> impl Iterator<Item = &Waiting> {
+        self.waiting.iter().filter(move |waiting| waiting.queue == queue)
+    }
+
+    fn splice(
+        &self,
+        target: Queue,
+        start: usize,
+        removed_count: usize,
+        inserted: Vec<LoggedMessage>,
+    ) -> Result<Item> {
+        let mut kept = BTreeMap::<_, Vec<_>>::new();
+        for waiting in &self.waiting {
+            kept.entry(waiting.queue).or_default().push(LoggedMessage::new(&waiting.message)?);
+        }
+        let splice = Splice { target, start, removed_count, inserted, kept };
+        Ok(Item::event(SPLICED, serde_json::to_string(&splice).map_err(unreadable)?))
+    }
+}
+
+fn unreadable(cause: serde_json::Error) -> Error {
+    Error::failed(
+        "CORRUPT",
+        format!("the session's record of its inbox is damaged ({cause}); start a new session"),
+    )
+}

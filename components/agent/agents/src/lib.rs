@@ -1,0 +1,85 @@
+//! Starts agents, keeps their inboxes, and marks the turns and steps that a loop runs.
+
+mod agent;
+mod events;
+mod inbox;
+mod loops;
+mod start;
+mod step;
+mod turn;
+
+use std::rc::Rc;
+
+use tenon_sdk::exports::{agents, loop_registry, steps};
+use tenon_sdk::types::{AgentOptions, Delivery, Message, NextStep, TurnEnd};
+use tenon_sdk::{Error, NoConfig, PerAgent, Plugin, Registered, Result, Scope};
+
+use crate::agent::Agent;
+
+static AGENTS: PerAgent<Rc<Agent>> = PerAgent::new();
+
+struct Agents;
+
+tenon_sdk::plugin!(Agents, exports: [agents, loop_registry, steps]);
+
+impl Plugin for Agents {
+    type Config = NoConfig;
+}
+
+impl agents::Guest for Agents {
+    type Agent = Handle;
+
+    async fn start(options: AgentOptions) -> Result<agents::Agent> {
+        let agent = Rc::new(start::start(options).await?);
+        AGENTS.insert(&agent.settings.scope, agent.clone());
+        Ok(agents::Agent::new(Handle(agent)))
+    }
+}
+
+struct Handle(Rc<Agent>);
+
+impl agents::GuestAgent for Handle {
+    async fn id(&self) -> Result<String> {
+        Ok(self.0.settings.id.clone())
+    }
+
+    async fn send(&self, message: Message, delivery: Delivery) -> Result<()> {
+        self.0.send(message, delivery).await
+    }
+
+    async fn cancel(&self, reason: String) -> Result<()> {
+        self.0.cancel(reason);
+        Ok(())
+    }
+
+    async fn idle(&self) -> Result<Option<TurnEnd>> {
+        Ok(self.0.idle().await)
+    }
+
+    async fn dispose(this: agents::Agent) {
+        let Self(agent) = this.get();
+        agent.close().await;
+        AGENTS.remove(&agent.settings.scope);
+    }
+}
+
+impl loop_registry::Guest for Agents {
+    type Registration = Registered;
+
+    async fn register() -> Result<loop_registry::Registration> {
+        loops::register_caller().map(loop_registry::Registration::new)
+    }
+}
+
+impl steps::Guest for Agents {
+    async fn next(scope: &Scope, more: bool) -> Result<NextStep> {
+        // A loop that outlived its own turn must not step the next one.
+        if scope.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        let running = AGENTS.nearest(scope).and_then(|agent| Some((agent.running_turn()?, agent)));
+        let (turn, agent) =
+            running.ok_or_else(|| Error::failed("NO_TURN", "no turn is running in this scope"))?;
+        step::next(&agent, &turn, more).await
+    }
+}

@@ -1,0 +1,71 @@
+//! Gives a new agent its place, its model and its session.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde_json::Value;
+use tenon_sdk::scopes::{self, Scope};
+use tenon_sdk::types::{AgentOptions, Header, History, Route};
+use tenon_sdk::{Error, Result, llm, session_reader, sessions};
+use uuid::Uuid;
+
+use crate::agent::{Agent, Settings};
+use crate::inbox::{self, Inbox};
+use crate::loops;
+
+pub async fn start(options: AgentOptions) -> Result<Agent> {
+    let AgentOptions { history, preset, route, max_steps } = options;
+    let cwd = scopes::own().ceiling().workspace;
+    let earlier = earlier_session(history, &cwd).await?;
+
+    let preset = preset.or_else(|| earlier.as_ref().map(|header| header.preset.clone()));
+    let (preset, preset_scope) = scopes::open_preset(preset).await?;
+    let (scope, place) = preset_scope.nest();
+    scope.settled().await;
+    loops::chosen(&scope)?;
+
+    if let Some(Header { id, .. }) = earlier {
+        let session = sessions::open(&scope, id.clone()).await?;
+        let route = llm::resolve(&scope, or_last_model(&scope, route).await?).await?;
+        let inbox = match session_reader::last_event(&scope, inbox::SPLICED.into()).await? {
+            Some(splice) => Inbox::restore(&splice.data)?,
+            None => Inbox::default(),
+        };
+        let turns = session_reader::current(&scope).await?.position.turn;
+        return Ok(Agent::new(Settings { id, scope, route, max_steps }, session, place, inbox, turns));
+    }
+
+    // The model comes first, so that a missing key leaves no empty session behind.
+    let route = llm::resolve(&scope, route).await?;
+    let id = format!("session-{}", Uuid::new_v4());
+    let created_at_ms = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
+    let header = Header { id: id.clone(), created_at_ms, cwd, preset, parent: None, delegation_depth: 0 };
+    let session = sessions::create(&scope, header).await?;
+    Ok(Agent::new(Settings { id, scope, route, max_steps }, session, place, Inbox::default(), 0))
+}
+
+async fn earlier_session(history: History, cwd: &str) -> Result<Option<Header>> {
+    let id = match history {
+        History::Fresh => return Ok(None),
+        History::Resume(id) => id,
+        History::Latest => sessions::latest(cwd.into()).await?.ok_or_else(|| {
+            Error::failed("NOT_FOUND", format!("{cwd} has no session to continue; start a new one"))
+        })?,
+    };
+    let header = sessions::describe(id.clone()).await?;
+    if header.cwd != cwd {
+        let message = format!("session `{id}` belongs to {}, not to {cwd}; resume it from there", header.cwd);
+        return Err(Error::failed("WRONG_FOLDER", message));
+    }
+    Ok(Some(Header { id, ..header }))
+}
+
+/// A route that names no model takes that of the session's last request.
+async fn or_last_model(scope: &Scope, route: Route) -> Result<Route> {
+    if route.provider.is_some() || route.model.is_some() {
+        return Ok(route);
+    }
+    let request = session_reader::last_event(scope, "request/header".into()).await?;
+    let request: Value = request.and_then(|event| serde_json::from_str(&event.data).ok()).unwrap_or_default();
+    let setting = |name| request["header"]["config"][name].as_str().map(String::from);
+    Ok(Route { provider: setting("provider"), model: setting("model"), ..route })
+}

@@ -1,0 +1,117 @@
+//! The session log, and the surface of it that the model sees.
+
+mod batch;
+mod header;
+mod journal;
+mod line;
+mod progress;
+mod state;
+mod surface;
+
+use std::rc::Rc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use tenon_sdk::exports::{session_reader, session_writer, sessions};
+use tenon_sdk::types::{Event, Head, Header, Item, Message, Position, SurfaceRange};
+use tenon_sdk::{Error, NoConfig, PerAgent, Plugin, Result, Scope, persistence, plugins};
+
+use crate::journal::Journal;
+
+static OPEN: PerAgent<Rc<Journal>> = PerAgent::new();
+
+struct Sessions;
+
+tenon_sdk::plugin!(Sessions, exports: [sessions, session_reader, session_writer]);
+
+impl Plugin for Sessions {
+    type Config = NoConfig;
+}
+
+impl sessions::Guest for Sessions {
+    type Session = Attachment;
+
+    async fn create(scope: &Scope, header: Header) -> Result<sessions::Session> {
+        attach(scope, Journal::create(header).await?)
+    }
+
+    async fn open(scope: &Scope, id: String) -> Result<sessions::Session> {
+        attach(scope, Journal::open(id).await?)
+    }
+
+    async fn describe(id: String) -> Result<Header> {
+        header::decode(&id, &persistence::header_line(id.clone()).await?)
+    }
+
+    async fn latest(cwd: String) -> Result<Option<String>> {
+        Ok(persistence::ids(Some(cwd)).await?.into_iter().next())
+    }
+}
+
+/// The place that a session is attached to.
+struct Attachment(Scope);
+
+impl sessions::GuestSession for Attachment {
+    async fn dispose(this: sessions::Session) {
+        if let Some(journal) = OPEN.remove(&this.get::<Self>().0)
+            && let Err(error) = journal.sync().await
+        {
+            tenon_sdk::warn!("the last events of session `{}` were not stored: {error}", journal.id);
+        }
+    }
+}
+
+impl session_reader::Guest for Sessions {
+    async fn current(scope: &Scope) -> Result<Head> {
+        let journal = journal_of(scope)?;
+        let mut state = journal.state.borrow_mut();
+        Ok(Head {
+            session: journal.id.clone(),
+            surface: state.surface.range(),
+            digest: state.surface.digest()?,
+            position: Position { turn: state.progress.turn, step: state.progress.step },
+        })
+    }
+
+    async fn surface(scope: &Scope, range: SurfaceRange, start: u32) -> Result<Vec<(u64, Message)>> {
+        journal_of(scope)?.state.borrow().surface.page(range, start)
+    }
+
+    async fn last_message(scope: &Scope, source_kind: String) -> Result<Option<Message>> {
+        Ok(journal_of(scope)?.state.borrow().surface.last_message(&source_kind).cloned())
+    }
+
+    async fn last_event(scope: &Scope, kind: String) -> Result<Option<Event>> {
+        Ok(journal_of(scope)?.state.borrow().last_events.get(&kind).cloned())
+    }
+}
+
+impl session_writer::Guest for Sessions {
+    async fn append(scope: &Scope, items: Vec<Item>, sync: bool) -> Result<()> {
+        let caller = plugins::caller().ok_or_else(|| Error::Denied("only a plugin may append".into()))?;
+        for item in &items {
+            let kind = match item {
+                Item::Message(new) => line::surface_type(new.message.role),
+                Item::Event(new) => &new.type_,
+            };
+            caller.may("append", kind)?;
+        }
+        journal_of(scope)?.append(scope, items, sync).await
+    }
+}
+
+fn attach(scope: &Scope, journal: Journal) -> Result<sessions::Session> {
+    if let Some(other) = OPEN.get(scope) {
+        let message = format!("session `{}` is attached to this place already; nest a new scope", other.id);
+        return Err(Error::failed("PLACE_TAKEN", message));
+    }
+    OPEN.insert(scope, Rc::new(journal));
+    Ok(sessions::Session::new(Attachment(scope.share())))
+}
+
+fn journal_of(scope: &Scope) -> Result<Rc<Journal>> {
+    OPEN.nearest(scope).ok_or_else(|| Error::failed("NO_SESSION", "this scope belongs to no open session"))
+}
+
+fn since_epoch() -> Duration {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+}

@@ -1,0 +1,141 @@
+//! Runs one task on a new or resumed agent and shows it on the console. An app calls [`run`] from its
+//! `main`, and [`observe`] from its `session-event` listener.
+
+mod escape;
+mod happening;
+mod json;
+mod outcome;
+mod progress;
+
+use std::pin::pin;
+use std::rc::Rc;
+
+use tenon_sdk::agents::{self, Agent};
+use tenon_sdk::console::{self, Channel, Signal};
+use tenon_sdk::futures::future::{Either, pending, select};
+use tenon_sdk::types::{AgentOptions, Delivery, Event, Message};
+use tenon_sdk::{Error, Result, State, scopes};
+
+pub use crate::escape::printable;
+use crate::happening::Happening;
+use crate::outcome::Outcome;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// The answer on standard output; retries and errors on standard error.
+    Plain,
+    /// As `Plain`, with a line on standard error for each tool call.
+    Progress,
+    /// One JSON object a line on standard output.
+    Json,
+}
+
+/// The task that is being shown.
+struct Watched {
+    agent: Agent,
+    session: String,
+    style: Style,
+    json: State<json::Lines>,
+    answer: State<String>,
+    reader_left: State<bool>,
+}
+
+static WATCHED: State<Option<Rc<Watched>>> = State::new(None);
+
+/// Returns the exit code. `task` is a future so that a signal can end the wait for standard input.
+pub async fn run(style: Style, options: AgentOptions, task: impl Future<Output = Result<String>>) -> u8 {
+    let outcome = perform(style, options, task).await.unwrap_or_else(Outcome::failed);
+    let watched = WATCHED.with(Option::take);
+    if watched.as_ref().is_some_and(|watched| watched.reader_left.get()) {
+        return outcome.exit_code;
+    }
+    outcome.report(style, &watched.map(|watched| watched.answer.get()).unwrap_or_default()).await
+}
+
+/// Reports bad usage or configuration, and returns its exit code.
+pub async fn refuse(style: Style, error: Error) -> u8 {
+    Outcome::not_started(error).report(style, "").await
+}
+
+/// Shows what was appended to a session, if it is the one that [`run`] is running.
+pub async fn observe(session: &str, events: &[Event]) -> Result<()> {
+    let Some(watched) = WATCHED.get().filter(|watched| watched.session == session) else { return Ok(()) };
+    let (mut lines, mut remarks) = (String::new(), String::new());
+    for happening in events.iter().filter_map(|event| Happening::of(event, watched.style)) {
+        if let Happening::Replied { reply, .. } = &happening {
+            watched.answer.set(reply.text());
+        }
+        remarks += &progress::warning(&happening);
+        match watched.style {
+            Style::Json => lines += &watched.json.with(|json| json.of(&happening)),
+            Style::Progress => remarks += &progress::work(&happening),
+            Style::Plain => {}
+        }
+    }
+    if !lines.is_empty() {
+        watched.print(lines).await?;
+    }
+    if !remarks.is_empty() {
+        console::write(Channel::Stderr, remarks).await?;
+    }
+    Ok(())
+}
+
+async fn perform(
+    style: Style,
+    options: AgentOptions,
+    task: impl Future<Output = Result<String>>,
+) -> Result<Outcome> {
+    let mut signal = pin!(next_signal());
+    let starting = pin!(async { Ok((task.await?, agents::start(options).await?)) });
+    let (task, agent) = match select(&mut signal, starting).await {
+        Either::Left((signal, _)) => return Ok(Outcome::signalled(signal)),
+        Either::Right((Err(error), _)) => return Ok(Outcome::not_started(error)),
+        Either::Right((Ok(started), _)) => started,
+    };
+
+    let watched = Rc::new(Watched {
+        session: agent.id().await?,
+        agent,
+        style,
+        json: State::new(json::Lines::default()),
+        answer: State::new(String::new()),
+        reader_left: State::new(false),
+    });
+    WATCHED.set(Some(watched.clone()));
+    if style == Style::Json {
+        watched.print(json::session(&watched.session, &scopes::own().ceiling().workspace)).await?;
+    }
+
+    watched.agent.send(Message::user("user", task), Delivery::FollowUp).await?;
+    match select(signal, pin!(watched.agent.idle())).await {
+        Either::Right((end, _)) => Ok(Outcome::of_turn(end?)),
+        // Nothing waits for a second signal, so that one ends the process at once.
+        Either::Left((signal, idle)) => {
+            watched.agent.cancel(outcome::name_of(signal).into()).await?;
+            idle.await?;
+            Ok(Outcome::signalled(signal))
+        }
+    }
+}
+
+/// Never returns where signals cannot be awaited.
+async fn next_signal() -> Signal {
+    match console::next_signal().await {
+        Ok(signal) => signal,
+        Err(_) => pending().await,
+    }
+}
+
+impl Watched {
+    async fn print(&self, text: String) -> Result<()> {
+        match console::write(Channel::Stdout, text).await {
+            // As after `| head -1`: nobody follows the work any longer, so it stops.
+            Err(error) if error.code() == "CLOSED" => {
+                self.reader_left.set(true);
+                self.agent.cancel("standard output was closed".into()).await
+            }
+            written => written,
+        }
+    }
+}
