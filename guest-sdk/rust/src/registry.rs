@@ -63,7 +63,8 @@ impl<T> Registry<T> {
         visible
     }
 
-    fn nearest_first(&self, scope: &Scope) -> Vec<Rc<Entry<T>>> {
+    /// Every entry that the scope can see, shadowed or not: the nearest first, and of those the newest.
+    pub fn nearest_first(&self, scope: &Scope) -> Vec<Rc<Entry<T>>> {
         self.entries.with(|entries| {
             let newest_at = |place| entries.iter().rev().filter(move |entry| entry.place == place);
             scope.lineage().into_iter().flat_map(newest_at).cloned().collect()

@@ -57,6 +57,14 @@ impl<T> PerAgent<T> {
         self.0.with(|values| values.get(&scope.place()).cloned())
     }
 
+    /// The value of the scope's place, or else of the nearest place around it that has one.
+    pub fn nearest(&self, scope: &Scope) -> Option<T>
+    where
+        T: Clone,
+    {
+        self.0.with(|values| scope.lineage().iter().find_map(|place| values.get(place)).cloned())
+    }
+
     pub fn insert(&self, scope: &Scope, value: T) -> Option<T> {
         self.0.with(|values| values.insert(scope.place(), value))
     }
