@@ -11,7 +11,7 @@
 - id: instructions
   name: instructions
   grants:
-    listen: [tenon:agent/pre-step, tenon:agent/agent-disposed]
+    listen: [tenon:agent/pre-step]
     import: [tenon:agent/fs, tenon:agent/session-reader]
 
 - id: runtime-context

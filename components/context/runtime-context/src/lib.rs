@@ -1,0 +1,61 @@
+//! Tells the model its folder, the date and its permissions, whenever they change.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use tenon_sdk::scopes::Ceiling;
+use tenon_sdk::types::{Message, Position};
+use tenon_sdk::{NoConfig, Plugin, Result, Scope, exports, pre_step, session_reader};
+use time::UtcDateTime;
+
+const SOURCE_KIND: &str = "runtime-context";
+
+struct RuntimeContext;
+
+impl Plugin for RuntimeContext {
+    type Config = NoConfig;
+}
+
+impl exports::pre_step::Guest for RuntimeContext {
+    async fn admit(scope: &Scope, position: Position, mut messages: Vec<Message>) -> Result<Vec<Message>> {
+        let text = describe(&scope.ceiling());
+        let last = session_reader::last_message(scope, SOURCE_KIND.to_owned()).await?;
+        if last.is_none_or(|last| last.text() != text) {
+            messages.insert(0, Message::user(SOURCE_KIND, text));
+        }
+        pre_step::admit(scope, position, messages).await
+    }
+}
+
+fn describe(ceiling: &Ceiling) -> String {
+    format!(
+        "<system-reminder>\nWorking folder: {}\nDate (UTC): {}\nPermissions: {}\n</system-reminder>",
+        ceiling.workspace,
+        today(),
+        permissions(ceiling)
+    )
+}
+
+fn today() -> time::Date {
+    let since_epoch = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    (UtcDateTime::UNIX_EPOCH + since_epoch).date()
+}
+
+fn permissions(ceiling: &Ceiling) -> String {
+    if !ceiling.sandboxed {
+        return "there is no sandbox, so you have all of the user's access. Take care.".to_owned();
+    }
+    // The temp folder differs in every process: its path would make every resume look like a change.
+    let roots = ceiling.writable.iter().map(|root| match root {
+        _ if *root == ceiling.workspace => "the working folder",
+        _ if *root == ceiling.temp => "$TMPDIR (scratch space; only the shell expands the name)",
+        _ => root,
+    });
+    let writing = match roots.collect::<Vec<_>>().as_slice() {
+        [] => "files are read-only".to_owned(),
+        roots => format!("you can write only under {}", roots.join(" and ")),
+    };
+    let network = if ceiling.network { "can use" } else { "cannot use" };
+    format!("{writing}. Commands {network} the network.")
+}
+
+tenon_sdk::plugin!(RuntimeContext, exports: [pre_step], priority: 10);
