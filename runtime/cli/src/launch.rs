@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use tenon_config::{Composition, Row, Source};
-use tenon_kernel::{Kernel, Options, State};
+use tenon_kernel::{Kernel, Options, State, Status};
 
 use crate::arguments::Flags;
 use crate::folders::Folders;
@@ -64,9 +64,12 @@ async fn serve(kernel: &Kernel, rows: Vec<Row>, demanded: &[String], arguments: 
         let cause = status.detail.as_deref().unwrap_or("it is not active");
         bail!("the plugin `{}` did not start: {cause}\n  fix it, or leave out its --plugin", status.id);
     }
+    let active =
+        |statuses: &[Status]| statuses.iter().filter(|row| matches!(row.state, State::Active)).count();
     match kernel.run_app(arguments).await {
         Ok(code) => Ok(code),
-        Err(tenon_os::Error::Unavailable(cause)) => {
+        // An app that died is unavailable too, but that is a failure and not a mistake in the rows.
+        Err(tenon_os::Error::Unavailable(cause)) if active(&kernel.statuses()) >= active(&statuses) => {
             bail!("{cause}\n  --dump-config shows this profile's rows, one of which must be an app")
         }
         Err(error) => {
