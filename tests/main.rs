@@ -4,5 +4,7 @@
 mod support;
 
 mod config;
+mod files;
 mod launcher;
+mod providers;
 mod shell;
