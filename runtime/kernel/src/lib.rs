@@ -1,0 +1,17 @@
+//! Mounts WebAssembly components as plugins, wires them from their own types, holds each to its
+//! grants and budget, and undoes what each did when it goes. It has authority and no behaviour.
+
+mod broker;
+mod engine;
+mod fiber;
+mod grants;
+mod graph;
+mod host;
+mod kernel;
+mod plugin;
+mod scope;
+
+pub use graph::{State, Status};
+pub use kernel::{Kernel, Options, Presets};
+pub use plugin::Builtin;
+pub use wasmtime::component::Val;

@@ -1,0 +1,204 @@
+//! A fiber: one running instance of a plugin, in a store and a task of its own.
+
+mod account;
+mod clock;
+mod guest;
+mod ledger;
+mod printed;
+mod task;
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use tenon_config::Row;
+use tenon_os::{Error, Result};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio_util::sync::CancellationToken;
+
+pub use account::{Account, Charge, Traffic};
+pub use clock::Clock;
+pub use guest::Guest;
+pub use ledger::Ledger;
+pub use printed::{Printed, harmless};
+
+use crate::broker::Message;
+use crate::kernel::Core;
+use crate::plugin::{Interface, Plugin};
+use crate::scope::Place;
+
+pub struct Fiber {
+    pub row: Arc<Row>,
+    pub plugin: Arc<Plugin>,
+    pub place: Arc<Place>,
+    /// The providers of its required services. If one changes, the fiber is replaced.
+    pub providers: HashMap<Arc<str>, Arc<Fiber>>,
+    /// Calls that it has made, charged until the callee returns even if it stops waiting.
+    pub sent: Traffic,
+    /// Events emitted to it. They are its own to bear, so a stuck listener cannot starve an emitter.
+    pub backlog: Traffic,
+    pub blobs: Arc<Account>,
+    /// The waterfall calls that it is serving, during which it may call `next`.
+    pub wrapping: HashMap<Arc<str>, Arc<Account>>,
+    /// Fires once its code can no longer run.
+    pub gone: CancellationToken,
+    meter: clock::Meter,
+    mailbox: mpsc::UnboundedSender<Job>,
+    unfinished: watch::Sender<usize>,
+    leaving: AtomicBool,
+    instantiated: CancellationToken,
+    stop: CancellationToken,
+    abandoned: CancellationToken,
+    failure: OnceLock<String>,
+}
+
+/// One call to an export.
+pub struct Call {
+    pub interface: Arc<Interface>,
+    pub function: String,
+    pub message: Message,
+    /// `None` is the kernel.
+    pub caller: Option<Arc<Fiber>>,
+    pub charges: Vec<Charge>,
+}
+
+struct Job {
+    call: Call,
+    reply: oneshot::Sender<Result<Message>>,
+    /// Dropped when the job ends, however it ends.
+    _unfinished: Unfinished,
+}
+
+struct Unfinished(watch::Sender<usize>);
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        self.0.send_modify(|count| *count -= 1);
+    }
+}
+
+impl Fiber {
+    /// Starts the fiber's task, which reports to the graph under `slot`.
+    pub fn start(
+        core: &Arc<Core>,
+        slot: u64,
+        (row, plugin, place): (Arc<Row>, Arc<Plugin>, Arc<Place>),
+        providers: HashMap<Arc<str>, Arc<Fiber>>,
+    ) -> Arc<Self> {
+        let (mailbox, jobs) = mpsc::unbounded_channel();
+        let fiber = Arc::new(Self {
+            wrapping: plugin.exports.keys().map(|name| (name.clone(), Arc::default())).collect(),
+            row,
+            plugin,
+            place,
+            providers,
+            mailbox,
+            sent: Traffic::default(),
+            backlog: Traffic::default(),
+            blobs: Arc::default(),
+            gone: CancellationToken::new(),
+            meter: clock::Meter::default(),
+            unfinished: watch::Sender::new(0),
+            leaving: AtomicBool::new(false),
+            instantiated: CancellationToken::new(),
+            stop: CancellationToken::new(),
+            abandoned: CancellationToken::new(),
+            failure: OnceLock::new(),
+        });
+        tokio::spawn(task::run(core.clone(), slot, fiber.clone(), jobs));
+        fiber
+    }
+
+    /// Queues the call now. Dropping the future abandons the reply, and with it any handle inside.
+    pub fn submit(self: &Arc<Self>, call: Call) -> impl Future<Output = Result<Message>> + use<> {
+        let (reply, replied) = oneshot::channel();
+        self.unfinished.send_modify(|count| *count += 1);
+        // A closed mailbox drops the job, which the reply shows.
+        let _ = self.mailbox.send(Job { call, reply, _unfinished: Unfinished(self.unfinished.clone()) });
+        let fiber = self.clone();
+        async move {
+            if let Ok(reply) = replied.await {
+                return reply;
+            }
+            fiber.gone.cancelled().await;
+            Err(fiber.unavailable())
+        }
+    }
+
+    /// Calls an export as the kernel.
+    pub async fn call(
+        self: &Arc<Self>,
+        interface: &str,
+        function: &str,
+        message: Message,
+    ) -> Result<Message> {
+        let interface =
+            self.plugin.exports.get(interface).filter(|found| found.functions.contains_key(function));
+        let interface = interface.cloned().ok_or_else(|| {
+            Error::Unavailable(format!("plugin `{}` does not export `{function}`", self.row.id))
+        })?;
+        self.submit(Call {
+            interface,
+            function: function.to_owned(),
+            message,
+            caller: None,
+            charges: Vec::new(),
+        })
+        .await
+    }
+
+    pub fn is_active(&self) -> bool {
+        !self.leaving.load(Ordering::Relaxed)
+    }
+
+    /// From now on only the consumers that are bound to it, and holders of its handles, reach it.
+    pub fn withdraw(&self) {
+        self.leaving.store(true, Ordering::Relaxed);
+    }
+
+    /// Lets calls in flight finish, then ends the fiber.
+    pub fn stop(&self) {
+        self.stop.cancel();
+    }
+
+    /// Makes stopping immediate, for a call that would never return.
+    pub fn abandon_calls(&self) {
+        self.abandoned.cancel();
+    }
+
+    pub fn unavailable(&self) -> Error {
+        Error::Unavailable(match self.failure.get() {
+            Some(failure) => format!("plugin `{}` failed: {failure}", self.row.id),
+            None => format!("plugin `{}` was unloaded", self.row.id),
+        })
+    }
+
+    /// A refusal that names the plugin, what it tried, and the grant that would allow it.
+    pub fn denial(&self, tried: &str, grant: &str) -> Error {
+        tracing::info!(plugin = self.row.id, tried, "denied");
+        Error::Denied(format!(
+            "plugin `{}` may not {tried}; to allow it, add to its row: grants: {{ {grant} }}",
+            self.row.id
+        ))
+    }
+
+    pub fn require(&self, granted: bool, tried: &str, grant: &str) -> Result<()> {
+        if granted { Ok(()) } else { Err(self.denial(tried, grant)) }
+    }
+
+    pub fn over_budget(&self, what: &str, setting: &str) -> Error {
+        tracing::info!(plugin = self.row.id, setting, "over budget");
+        Error::Denied(format!(
+            "plugin `{}` {what}; the limit is set by `budget: {{ {setting} }}`",
+            self.row.id
+        ))
+    }
+
+    pub fn memory_limit(&self) -> usize {
+        (self.row.budget.memory_mb as usize) << 20
+    }
+
+    pub fn message_limit(&self) -> usize {
+        ((self.row.budget.message_mb as usize) << 20).min(self.memory_limit() / 8)
+    }
+}

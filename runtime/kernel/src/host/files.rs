@@ -1,0 +1,115 @@
+//! Files and search.
+
+use tenon_config::FileAccess;
+use tenon_os::{Ceiling, files, search};
+use tokio_util::sync::CancellationToken;
+use wasmtime::component::{Accessor, Resource};
+
+use super::bindings::tenon::host::{file_types as types, files as wit};
+use super::{Answer, Blob, Calling, Host, answer, blocking};
+use crate::fiber::Guest;
+use crate::scope::Scope;
+
+/// Runs `work` if the row, the manifest and the scope all allow it.
+async fn with_access<T, R: Send + 'static>(
+    store: &Accessor<T, Host>,
+    scope: Resource<Scope>,
+    access: FileAccess,
+    work: impl FnOnce(&Ceiling, &CancellationToken) -> tenon_os::Result<R> + Send + 'static,
+) -> wasmtime::Result<tenon_os::Result<R>> {
+    let (fiber, scope) = (store.fiber(), store.held(&scope)?);
+    let verb = if access == FileAccess::Write { "write" } else { "read" };
+    if fiber.row.grants.files < Some(access) {
+        return Ok(Err(fiber.denial(&format!("{verb} files"), &format!("files: {verb}"))));
+    }
+    if fiber.plugin.manifest.asks.files.is_some_and(|asked| asked < access) {
+        let why = format!("plugin `{}` may not {verb} files, as its manifest does not ask to", fiber.row.id);
+        return Ok(Err(tenon_os::Error::Denied(why)));
+    }
+    if scope.signal.is_cancelled() {
+        return Ok(Err(tenon_os::Error::Cancelled));
+    }
+    // Not raced against the signal: a write that has begun is reported as what it did.
+    Ok(blocking(move || work(&scope.ceiling, &scope.signal)).await)
+}
+
+impl types::Host for Guest {}
+impl wit::Host for Guest {}
+
+impl<T> wit::HostWithStore<T> for Host {
+    async fn stat(
+        store: &Accessor<T, Self>,
+        scope: Resource<Scope>,
+        path: String,
+    ) -> Answer<types::FileInfo> {
+        let info = with_access(store, scope, FileAccess::Read, move |ceiling, _| files::stat(ceiling, &path))
+            .await?;
+        answer(info.map(|files::FileInfo { path, kind, size }| {
+            let kind = match kind {
+                files::FileKind::File => types::FileKind::File,
+                files::FileKind::Directory => types::FileKind::Directory,
+                files::FileKind::Other => types::FileKind::Other,
+            };
+            types::FileInfo { path, kind, size }
+        }))
+    }
+
+    async fn read(
+        store: &Accessor<T, Self>,
+        scope: Resource<Scope>,
+        path: String,
+        offset: u64,
+        length: u64,
+    ) -> Answer<Resource<Blob>> {
+        let fiber = store.fiber();
+        let read = move |ceiling: &Ceiling, _: &CancellationToken| {
+            // One byte more than there is room for makes the append refuse, without reading it all.
+            let room = fiber.memory_limit().saturating_sub(fiber.blobs.used()) as u64;
+            let blob = Blob::default();
+            blob.append(&fiber, files::read(ceiling, &path, offset, length.min(room + 1))?)?;
+            Ok(blob)
+        };
+        store.hand_over(with_access(store, scope, FileAccess::Read, read).await?)
+    }
+
+    async fn write(
+        store: &Accessor<T, Self>,
+        scope: Resource<Scope>,
+        path: String,
+        content: Resource<Blob>,
+    ) -> Answer<()> {
+        let chunks = store.held(&content)?.chunks();
+        let write =
+            move |ceiling: &Ceiling, _: &CancellationToken| files::write(ceiling, &path, &chunks.concat());
+        answer(with_access(store, scope, FileAccess::Write, write).await?)
+    }
+
+    async fn glob(
+        store: &Accessor<T, Self>,
+        scope: Resource<Scope>,
+        pattern: String,
+        path: String,
+        limit: u32,
+    ) -> Answer<types::FoundFiles> {
+        let glob = move |ceiling: &Ceiling, signal: &CancellationToken| {
+            search::glob(ceiling, &pattern, &path, limit, signal)
+        };
+        let found = with_access(store, scope, FileAccess::Read, glob).await?;
+        answer(found.map(|search::FoundFiles { paths, total }| types::FoundFiles { paths, total }))
+    }
+
+    async fn grep(
+        store: &Accessor<T, Self>,
+        scope: Resource<Scope>,
+        query: types::TextQuery,
+    ) -> Answer<types::FoundLines> {
+        let types::TextQuery { pattern, path, include, max_matches, max_line_bytes } = query;
+        let query = search::TextQuery { pattern, path, include, max_matches, max_line_bytes };
+        let grep = move |ceiling: &Ceiling, signal: &CancellationToken| search::grep(ceiling, &query, signal);
+        let line = |search::LineMatch { path, line, text, cut }| types::LineMatch { path, line, text, cut };
+        answer(with_access(store, scope, FileAccess::Read, grep).await?.map(|found| types::FoundLines {
+            matches: found.matches.into_iter().map(line).collect(),
+            more: found.more,
+        }))
+    }
+}

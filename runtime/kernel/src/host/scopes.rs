@@ -1,0 +1,161 @@
+//! Scopes and timers.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tenon_os::Ceiling;
+use wasmtime::component::{Accessor, Resource};
+use wasmtime::{Result, ensure};
+
+use super::bindings::tenon::kernel::{scopes as wit, timers};
+use super::{Answer, Calling, Host, answer};
+use crate::fiber::{Fiber, Guest};
+use crate::kernel::Core;
+use crate::scope::{Canceller, Place, Scope};
+
+const MAX_DEPTH: usize = 64;
+
+/// Without the grant the ceiling is empty, so a plugin cannot get round a narrow scope that it was
+/// lent by using its own.
+fn own_scope(core: &Core, fiber: &Fiber) -> Scope {
+    let ceiling = match fiber.row.grants.scopes {
+        true => core.ceiling.clone(),
+        false => Arc::new(Ceiling { workspace: "/".into(), hidden: vec!["/".into()], ..Ceiling::default() }),
+    };
+    Scope { place: fiber.place.clone(), ceiling, signal: fiber.gone.clone() }
+}
+
+impl Guest {
+    fn branch(
+        &mut self,
+        mut scope: Scope,
+        place: Option<Arc<Place>>,
+    ) -> Result<(Resource<Scope>, Resource<Canceller>)> {
+        scope.signal = scope.signal.child_token();
+        scope.place = place.clone().unwrap_or(scope.place);
+        let canceller = self.ledger.add(Canceller { signal: scope.signal.clone(), place })?;
+        Ok((self.ledger.add(scope)?, canceller))
+    }
+}
+
+impl wit::Host for Guest {
+    fn own(&mut self) -> Result<Resource<Scope>> {
+        self.ledger.add(own_scope(&self.core, &self.fiber))
+    }
+}
+
+impl<T> wit::HostWithStore<T> for Host {
+    async fn open_preset(
+        store: &Accessor<T, Self>,
+        name: Option<String>,
+    ) -> Answer<(String, Resource<Scope>)> {
+        let (core, fiber) = (store.core(), store.fiber());
+        let opened = async {
+            fiber.require(fiber.row.grants.scopes, "open presets", "scopes: true")?;
+            core.open_preset(name.as_deref()).await
+        };
+        match opened.await {
+            Ok((name, place)) => {
+                let scope = store.hand_over(Ok(Scope { place, ..own_scope(&core, &fiber) }))?;
+                Ok(scope.map(|scope| (name, scope)))
+            }
+            Err(error) => answer(Err(error)),
+        }
+    }
+}
+
+impl wit::HostScope for Guest {
+    fn lineage(&mut self, scope: Resource<Scope>) -> Result<Vec<u64>> {
+        Ok(self.ledger.get(&scope)?.place.lineage.clone())
+    }
+
+    fn ceiling(&mut self, scope: Resource<Scope>) -> Result<wit::Ceiling> {
+        let ceiling = &self.ledger.get(&scope)?.ceiling;
+        let text = |path: &PathBuf| path.to_string_lossy().into_owned();
+        Ok(wit::Ceiling {
+            workspace: text(&ceiling.workspace),
+            temp: text(&ceiling.temp),
+            writable: ceiling.writable.iter().map(text).collect(),
+            network: ceiling.network,
+            sandboxed: !ceiling.unconfined,
+        })
+    }
+
+    fn share(&mut self, scope: Resource<Scope>) -> Result<Resource<Scope>> {
+        self.ledger.add(self.ledger.get(&scope)?.clone())
+    }
+
+    fn cancellable(&mut self, scope: Resource<Scope>) -> Result<(Resource<Scope>, Resource<Canceller>)> {
+        self.branch(self.ledger.get(&scope)?.clone(), None)
+    }
+
+    fn nest(&mut self, scope: Resource<Scope>) -> Result<(Resource<Scope>, Resource<Canceller>)> {
+        let scope = self.ledger.get(&scope)?.clone();
+        ensure!(scope.place.lineage.len() < MAX_DEPTH, "it nested scopes more than {MAX_DEPTH} deep");
+        let place = Place::new(Some(&scope.place));
+        self.branch(scope, Some(place))
+    }
+
+    fn narrow(
+        &mut self,
+        scope: Resource<Scope>,
+        writable: Vec<String>,
+        network: bool,
+    ) -> Result<Resource<Scope>> {
+        let scope = self.ledger.get(&scope)?;
+        // Resolved first: a root spelt with `..` or through a link could lie outside the ceiling.
+        let resolve = |root: &String| scope.ceiling.workspace.join(root).canonicalize().ok();
+        let mut ceiling =
+            scope.ceiling.writing_only(&writable.iter().filter_map(resolve).collect::<Vec<_>>());
+        ceiling.network &= network;
+        self.ledger.add(Scope { ceiling: Arc::new(ceiling), ..scope.clone() })
+    }
+
+    fn is_cancelled(&mut self, scope: Resource<Scope>) -> Result<bool> {
+        Ok(self.ledger.get(&scope)?.signal.is_cancelled())
+    }
+
+    fn drop(&mut self, scope: Resource<Scope>) -> Result<()> {
+        self.ledger.remove(scope)
+    }
+}
+
+impl<T> wit::HostScopeWithStore<T> for Host {
+    async fn cancelled(store: &Accessor<T, Self>, scope: Resource<Scope>) -> Result<()> {
+        store.held(&scope)?.signal.cancelled().await;
+        Ok(())
+    }
+
+    async fn settled(store: &Accessor<T, Self>, scope: Resource<Scope>) -> Result<()> {
+        let (core, fiber, scope) = (store.core(), store.fiber(), store.held(&scope)?);
+        // A plugin that is itself coming or going would be waiting for its own call to end.
+        let settled = core.until(|graph| {
+            !graph.is_serving(&fiber) || graph.is_settled(|entry| scope.place.is_within(&entry.place))
+        });
+        scope.signal.run_until_cancelled(settled).await;
+        Ok(())
+    }
+}
+
+impl wit::HostCanceller for Guest {
+    fn cancel(&mut self, canceller: Resource<Canceller>) -> Result<()> {
+        self.ledger.get(&canceller).map(Canceller::cancel)
+    }
+
+    fn drop(&mut self, canceller: Resource<Canceller>) -> Result<()> {
+        self.ledger.remove(canceller)
+    }
+}
+
+impl timers::Host for Guest {}
+
+impl<T> timers::HostWithStore<T> for Host {
+    async fn sleep(store: &Accessor<T, Self>, scope: Resource<Scope>, milliseconds: u64) -> Answer<()> {
+        let slept = async {
+            tokio::time::sleep(Duration::from_millis(milliseconds)).await;
+            Ok(())
+        };
+        answer(store.held(&scope)?.run(slept).await)
+    }
+}

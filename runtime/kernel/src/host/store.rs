@@ -1,0 +1,73 @@
+//! A plugin's own data.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tenon_os::store;
+use tokio::sync::Mutex;
+use wasmtime::Result;
+use wasmtime::component::{Accessor, Resource};
+
+use super::bindings::tenon::host::store as wit;
+use super::{Answer, Calling, Host, answer, blocking};
+use crate::fiber::Guest;
+
+/// The lock is fair, so appends reach the file in the order in which they were made.
+pub type Journal = Arc<Mutex<store::Journal>>;
+
+fn root<T>(host: &Accessor<T, Host>) -> PathBuf {
+    let (home, row) = (&host.core().home, &host.fiber().row);
+    match &row.grants.store {
+        Some(shared) => home.join(shared),
+        // One folder name for any id, and never the same for two.
+        None => home.join("plugins").join(row.id.replace('%', "%25").replace('/', "%2F").replace('.', "%2E")),
+    }
+}
+
+impl wit::Host for Guest {}
+
+impl<T> wit::HostWithStore<T> for Host {
+    async fn open_journal(
+        host: &Accessor<T, Self>,
+        path: String,
+        access: wit::Access,
+    ) -> Answer<Resource<Journal>> {
+        let access = match access {
+            wit::Access::Read => store::Access::Read,
+            wit::Access::Append => store::Access::Append,
+            wit::Access::Create => store::Access::Create,
+        };
+        let root = root(host);
+        let opened = blocking(move || store::Journal::open(&root, &path, access)).await;
+        host.hand_over(opened.map(|journal| Arc::new(Mutex::new(journal))))
+    }
+
+    async fn entries(host: &Accessor<T, Self>, path: String) -> Answer<Vec<wit::Entry>> {
+        let root = root(host);
+        let entry =
+            |store::Entry { name, is_directory, modified_ms }| wit::Entry { name, is_directory, modified_ms };
+        answer(
+            blocking(move || store::entries(&root, &path))
+                .await
+                .map(|all| all.into_iter().map(entry).collect()),
+        )
+    }
+}
+
+impl wit::HostJournal for Guest {
+    fn drop(&mut self, journal: Resource<Journal>) -> Result<()> {
+        self.ledger.remove(journal)
+    }
+}
+
+impl<T> wit::HostJournalWithStore<T> for Host {
+    async fn read(host: &Accessor<T, Self>, journal: Resource<Journal>) -> Answer<Option<String>> {
+        let mut journal = host.held(&journal)?.lock_owned().await;
+        answer(blocking(move || journal.read()).await)
+    }
+
+    async fn append(host: &Accessor<T, Self>, journal: Resource<Journal>, text: String) -> Answer<()> {
+        let mut journal = host.held(&journal)?.lock_owned().await;
+        answer(blocking(move || journal.append(&text)).await)
+    }
+}

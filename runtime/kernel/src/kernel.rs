@@ -1,0 +1,234 @@
+//! The kernel as its embedder sees it, and the state that its fibers share.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+use rustix::process::{Resource, getrlimit};
+use tenon_config::Row;
+use tenon_os::{Ceiling, Error, Result};
+use tokio::sync::{OnceCell, watch};
+use wasmtime::Engine;
+use wasmtime::component::Val;
+
+use crate::broker::Message;
+use crate::fiber::{Clock, harmless};
+use crate::graph::{Entry, Graph, State, Status};
+use crate::host::{self, Console};
+use crate::plugin::{APP, Builtin, Loader};
+use crate::scope::Place;
+
+/// Gives the name and rows of a preset, or of the default one.
+pub type Presets = Arc<dyn Fn(Option<&str>) -> std::result::Result<(String, Vec<Row>), String> + Send + Sync>;
+
+pub struct Options {
+    /// Holds the plugins' stores and the cache of compiled code.
+    pub home: PathBuf,
+    /// The most that any scope will allow.
+    pub ceiling: Ceiling,
+    pub builtins: &'static [Builtin],
+    pub presets: Presets,
+}
+
+/// A running set of plugins. It needs a Tokio runtime, and must be shut down to free them.
+pub struct Kernel {
+    core: Arc<Core>,
+    transaction: tokio::sync::Mutex<()>,
+}
+
+pub struct Core {
+    pub engine: Engine,
+    pub clock: Clock,
+    pub loader: Loader,
+    pub home: PathBuf,
+    pub ceiling: Arc<Ceiling>,
+    pub http: tenon_os::http::Client,
+    pub console: Console,
+    /// Environment variables that some row has used as a secret. No command inherits them.
+    pub secret_names: Mutex<BTreeSet<String>>,
+    root: Arc<Place>,
+    presets: Presets,
+    opened: Mutex<HashMap<String, Arc<OnceCell<Arc<Place>>>>>,
+    graph: Mutex<Graph>,
+    changed: watch::Sender<()>,
+}
+
+impl Kernel {
+    pub fn new(Options { home, ceiling, builtins, presets }: Options) -> Result<Self> {
+        let failed =
+            |error: wasmtime::Error| Error::failed("ENGINE", format!("cannot start Wasmtime: {error:#}"));
+        let engine = engine().map_err(failed)?;
+        let core = Core {
+            clock: Clock::start(engine.clone()).map_err(|error| failed(error.into()))?,
+            loader: Loader::new(host::linker(&engine).map_err(failed)?, builtins, home.join("cache")),
+            engine,
+            home,
+            ceiling: Arc::new(ceiling),
+            http: tenon_os::http::Client::default(),
+            console: Console::default(),
+            secret_names: Mutex::default(),
+            root: Place::new(None),
+            presets,
+            opened: Mutex::default(),
+            graph: Mutex::default(),
+            changed: watch::Sender::new(()),
+        };
+        Ok(Self { core: Arc::new(core), transaction: tokio::sync::Mutex::default() })
+    }
+
+    /// Mounts the global rows and waits for them to settle. Those that cannot start are reported,
+    /// and the rest run.
+    pub async fn boot(&self, rows: Vec<Row>) {
+        self.core.boot(&self.core.root, rows).await;
+    }
+
+    /// Makes `rows` the global rows, reading their files again, or changes nothing: if a row would
+    /// newly fail, the old ones stay or come back.
+    pub async fn apply(&self, rows: Vec<Row>) -> Result<()> {
+        let _alone = self.transaction.lock().await;
+        let (core, root) = (&self.core, &self.core.root);
+        let entries = core.load(root, rows).await;
+        self.settled().await;
+        let (old, before, objections) = {
+            let graph = core.graph();
+            (graph.entries(root), graph.statuses(None), graph.objections(&entries, Some(root)))
+        };
+        refuse(&objections)?;
+        core.change(|graph| graph.configure(root, entries));
+        self.settled().await;
+        let mut failed = self.statuses();
+        let had_failed =
+            |id: &str| before.iter().any(|status| status.id == id && status.state == State::Failed);
+        failed.retain(|status| status.state == State::Failed && !had_failed(&status.id));
+        if !failed.is_empty() {
+            core.change(|graph| graph.configure(root, old));
+            self.settled().await;
+        }
+        refuse(&failed)
+    }
+
+    /// Returns once no plugin is loading, unloading or about to restart.
+    pub async fn settled(&self) {
+        self.core.until(|graph| graph.is_settled(|_| true)).await;
+    }
+
+    pub fn statuses(&self) -> Vec<Status> {
+        self.core.graph().statuses(None)
+    }
+
+    /// Calls a global service with values that hold no handles, and returns its `ok` value.
+    pub async fn call(&self, service: &str, function: &str, arguments: Vec<Val>) -> Result<Option<Val>> {
+        let provider = self.core.graph().provider(service, &self.core.root, None)?;
+        provider.call(service, function, Message::plain(arguments)).await?.into_result()
+    }
+
+    /// Runs the app until it returns or a signal ends it, and gives the exit code.
+    pub async fn run_app(&self, arguments: Vec<String>) -> Result<u8> {
+        let arguments = vec![Val::List(arguments.into_iter().map(Val::String).collect())];
+        tokio::select! {
+            biased;
+            code = self.core.console.relay_signals() => code,
+            returned = self.call(APP, "main", arguments) => match returned? {
+                Some(Val::U8(code)) => Ok(code),
+                _ => Err(Error::Unavailable("the app returned no exit code".into())),
+            },
+        }
+    }
+
+    /// Unloads every plugin. The app goes first, as what it holds is undone by the others.
+    pub async fn shutdown(&self) {
+        if let Ok(app) = self.core.graph().provider(APP, &self.core.root, None) {
+            app.abandon_calls();
+        }
+        let is_app = |entry: &Entry| entry.export(APP).is_some();
+        self.core.change(|graph| graph.retire(|_, entry| is_app(entry)));
+        self.core.until(|graph| graph.is_settled(is_app)).await;
+        self.core.change(|graph| graph.retire(|_, _| true));
+        self.settled().await;
+        self.core.root.sandboxes.close();
+        self.core.opened.lock().clear();
+    }
+}
+
+impl Core {
+    pub fn graph(&self) -> MutexGuard<'_, Graph> {
+        self.graph.lock()
+    }
+
+    /// Changes the graph, and sets off whatever follows from that.
+    pub fn change<T>(self: &Arc<Self>, change: impl FnOnce(&mut Graph) -> T) -> T {
+        let mut graph = self.graph();
+        let outcome = change(&mut graph);
+        graph.advance(self);
+        self.changed.send_replace(());
+        outcome
+    }
+
+    pub async fn until(&self, reached: impl Fn(&Graph) -> bool) {
+        let mut changes = self.changed.subscribe();
+        while !reached(&self.graph()) && changes.changed().await.is_ok() {}
+    }
+
+    pub async fn open_preset(self: &Arc<Self>, name: Option<&str>) -> Result<(String, Arc<Place>)> {
+        let (name, rows) = (self.presets)(name).map_err(|why| Error::failed("INVALID_PRESET", why))?;
+        let opened = self.opened.lock().entry(name.clone()).or_default().clone();
+        let core = self.clone();
+        // In a task of its own, so that a caller that dies leaves no half-opened preset.
+        let opening = tokio::spawn(async move {
+            let open = async {
+                let place = Place::new(Some(&core.root));
+                core.boot(&place, rows).await;
+                place
+            };
+            opened.get_or_init(|| open).await.clone()
+        });
+        Ok((name, opening.await.map_err(|_| Error::Cancelled)?))
+    }
+
+    async fn boot(self: &Arc<Self>, place: &Arc<Place>, rows: Vec<Row>) {
+        let entries = self.load(place, rows).await;
+        self.change(|graph| graph.configure(place, entries));
+        self.until(|graph| graph.is_settled(|entry| entry.place.id() == place.id())).await;
+        for Status { id, detail, .. } in self.graph().statuses(Some(place)) {
+            if let Some(why) = detail {
+                tracing::warn!(
+                    "plugin `{id}` is not running: {}\n  to disable it, add to a patch: - {{ id: {id}, disabled: true }}",
+                    harmless(&why)
+                );
+            }
+        }
+    }
+
+    async fn load(self: &Arc<Self>, place: &Arc<Place>, rows: Vec<Row>) -> Vec<Entry> {
+        let (core, place) = (self.clone(), place.clone());
+        host::blocking(move || {
+            core.secret_names.lock().extend(rows.iter().flat_map(host::secret_names));
+            let plugins = core.loader.load_all(&rows.iter().map(|row| &row.source).collect::<Vec<_>>());
+            let entry = |(row, plugin)| Entry { row: Arc::new(row), place: place.clone(), plugin };
+            rows.into_iter().zip(plugins).map(entry).collect()
+        })
+        .await
+    }
+}
+
+/// An error that lists `failures`, if there are any.
+pub fn refuse(failures: &[Status]) -> Result<()> {
+    let line = |Status { id, detail, .. }: &Status| {
+        format!("plugin `{id}` cannot run: {}", detail.as_deref().unwrap_or("it did not start"))
+    };
+    match failures {
+        [] => Ok(()),
+        _ => Err(Error::failed("MOUNT_FAILED", failures.iter().map(line).collect::<Vec<_>>().join("\n"))),
+    }
+}
+
+fn engine() -> wasmtime::Result<Engine> {
+    /// Room for a few hundred of the 4 GiB reservations that make bounds checks free.
+    const AMPLE_ADDRESS_SPACE: u64 = 1 << 40;
+    let mut config = crate::engine::config();
+    if getrlimit(Resource::As).current.is_some_and(|limit| limit < AMPLE_ADDRESS_SPACE) {
+        config.memory_reservation(0).memory_guard_size(64 << 10).memory_reservation_for_growth(32 << 20);
+    }
+    Engine::new(&config)
+}

@@ -1,0 +1,157 @@
+//! Turns a row's source into a [`Plugin`], compiling only what has never been compiled.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{Read, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
+use std::{fs, thread};
+
+use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
+use tenon_config::Source;
+use wasmparser::Parser;
+use wasmtime::component::{Component, Linker};
+
+use super::{Manifest, Plugin};
+use crate::fiber::Guest;
+
+const MAX_COMPONENT_MB: u64 = 256;
+
+/// A plugin that is part of the binary.
+pub struct Builtin {
+    pub name: &'static str,
+    pub wasm: &'static [u8],
+    /// `wasm` as Wasmtime precompiled it. It runs unchecked, so it must come from the build.
+    pub machine_code: Option<&'static [u8]>,
+}
+
+/// A plugin, or why its row cannot have one.
+pub type Loaded = Result<Arc<Plugin>, String>;
+
+pub struct Loader {
+    host: Linker<Guest>,
+    builtins: &'static [Builtin],
+    cache: PathBuf,
+    /// By built-in name or digest, so that the same bytes give the same plugin.
+    in_use: Mutex<HashMap<String, Weak<Plugin>>>,
+}
+
+impl Loader {
+    pub fn new(host: Linker<Guest>, builtins: &'static [Builtin], cache: PathBuf) -> Self {
+        Self { host, builtins, cache, in_use: Mutex::default() }
+    }
+
+    /// Loads side by side. Blocks.
+    pub fn load_all(&self, sources: &[&Source]) -> Vec<Loaded> {
+        let loaded: Vec<OnceLock<Loaded>> = sources.iter().map(|_| OnceLock::new()).collect();
+        let next = AtomicUsize::new(0);
+        let work = || {
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(source) = sources.get(index) else { break };
+                loaded[index].get_or_init(|| self.load(source));
+            }
+        };
+        thread::scope(|threads| {
+            for _ in 1..thread::available_parallelism().map_or(1, usize::from).min(sources.len()) {
+                threads.spawn(work);
+            }
+            work();
+        });
+        loaded.into_iter().filter_map(OnceLock::into_inner).collect()
+    }
+
+    fn load(&self, source: &Source) -> Loaded {
+        match source {
+            Source::Builtin(name) => {
+                let builtin = self.builtins.iter().find(|builtin| builtin.name == name).ok_or_else(|| {
+                    format!(
+                        "no built-in plugin is named `{name}`; for a file, give a path that ends in .wasm"
+                    )
+                })?;
+                self.shared(name, || self.build(builtin.wasm, builtin.machine_code))
+            }
+            Source::File(path) => read(path)
+                .and_then(|wasm| self.load_bytes(&wasm))
+                .map_err(|why| format!("{} cannot be loaded: {why}", path.display())),
+        }
+    }
+
+    pub fn load_bytes(&self, wasm: &[u8]) -> Loaded {
+        self.shared(&digest(wasm), || self.build(wasm, None))
+    }
+
+    fn shared(&self, key: &str, build: impl FnOnce() -> Result<Plugin, String>) -> Loaded {
+        if let Some(plugin) = self.in_use.lock().get(key).and_then(Weak::upgrade) {
+            return Ok(plugin);
+        }
+        let plugin = Arc::new(build()?);
+        let mut in_use = self.in_use.lock();
+        in_use.retain(|_, plugin| plugin.strong_count() > 0);
+        // Another thread may have built the same one meanwhile.
+        let first = in_use.entry(key.to_owned()).or_insert_with(|| Arc::downgrade(&plugin));
+        Ok(first.upgrade().unwrap_or(plugin))
+    }
+
+    fn build(&self, wasm: &[u8], machine_code: Option<&'static [u8]>) -> Result<Plugin, String> {
+        if Parser::is_core_wasm(wasm) {
+            return Err("it is a core module, not a component; build it for the target wasm32-wasip2, \
+                        or convert it with `wasm-tools component new`"
+                .into());
+        }
+        if !Parser::is_component(wasm) {
+            return Err("it is not a WebAssembly component, or is corrupt; build it again".into());
+        }
+        let manifest = Manifest::read(wasm)?;
+        // SAFETY: the build made this code, and Wasmtime refuses it if the engine has changed.
+        let embedded =
+            machine_code.and_then(|code| unsafe { Component::deserialize(self.host.engine(), code) }.ok());
+        let component = embedded.map_or_else(|| self.compile(wasm), Ok)?;
+        Plugin::new(&component, manifest, &self.host)
+    }
+
+    fn compile(&self, wasm: &[u8]) -> Result<Component, String> {
+        let engine = self.host.engine();
+        let mut settings = DefaultHasher::new();
+        engine.precompile_compatibility_hash().hash(&mut settings);
+        let path = self.cache.join(format!("{}-{:x}.cwasm", digest(wasm), settings.finish()));
+        // SAFETY: only `keep` writes here, whole files at a time, and no scope may write the home.
+        if let Ok(component) = unsafe { Component::deserialize_file(engine, &path) } {
+            return Ok(component);
+        }
+        tracing::debug!(bytes = wasm.len(), "compiling a plugin");
+        let component = Component::from_binary(engine, wasm)
+            .map_err(|error| format!("it is corrupt or invalid ({error:#}); build it again"))?;
+        if let Err(error) = self.keep(&component, &path) {
+            tracing::debug!("compiled code was not cached: {error:#}");
+        }
+        Ok(component)
+    }
+
+    fn keep(&self, component: &Component, path: &Path) -> wasmtime::Result<()> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.cache)?;
+        let mut file = tempfile::NamedTempFile::new_in(&self.cache)?;
+        file.write_all(&component.serialize()?)?;
+        file.as_file().sync_data()?;
+        file.persist(path)?;
+        Ok(())
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, String> {
+    let (mut wasm, limit) = (Vec::new(), MAX_COMPONENT_MB << 20);
+    fs::File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut wasm))
+        .map_err(|error| error.to_string())?;
+    if wasm.len() as u64 > limit {
+        return Err(format!("it is larger than the limit of {MAX_COMPONENT_MB} MB"));
+    }
+    Ok(wasm)
+}
+
+fn digest(wasm: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(wasm))
+}

@@ -1,0 +1,85 @@
+//! What a plugin says about itself, in `tenon:manifest` custom sections.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use serde::Deserialize;
+use tenon_config::FileAccess;
+use wasmparser::{Parser, Payload};
+
+const SECTION: &str = "tenon:manifest";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    #[default]
+    Service,
+    Callback,
+    Emit,
+    Parallel,
+    #[serde(alias = "bail")]
+    Serial,
+    Waterfall,
+}
+
+impl Kind {
+    pub fn is_event(self) -> bool {
+        !matches!(self, Self::Service | Self::Callback)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Service => "a service",
+            Self::Callback => "a callback",
+            Self::Emit => "an emit event",
+            Self::Parallel => "a parallel event",
+            Self::Serial => "a serial event",
+            Self::Waterfall => "a waterfall event",
+        })
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Manifest {
+    pub priority: Option<i32>,
+    pub interfaces: HashMap<String, Kind>,
+    pub optional: Vec<String>,
+    pub asks: Asks,
+}
+
+/// Narrows what the row grants. A capability that is left out is asked for whole, by importing it.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Asks {
+    pub http: Option<Vec<String>>,
+    pub files: Option<FileAccess>,
+}
+
+impl Manifest {
+    /// Linkers join sections of one name, so each section is a run of JSON objects to merge.
+    pub fn read(wasm: &[u8]) -> Result<Self, String> {
+        let mut manifest = Self::default();
+        for payload in Parser::new(0).parse_all(wasm) {
+            let payload = payload.map_err(|error| format!("it is corrupt ({error}); build it again"))?;
+            if let Payload::CustomSection(section) = payload
+                && section.name() == SECTION
+            {
+                for part in serde_json::Deserializer::from_slice(section.data()).into_iter() {
+                    manifest.merge(part.map_err(|error| format!("its manifest is invalid: {error}"))?);
+                }
+            }
+        }
+        Ok(manifest)
+    }
+
+    fn merge(&mut self, part: Self) {
+        self.priority = part.priority.or(self.priority);
+        self.interfaces.extend(part.interfaces);
+        self.optional.extend(part.optional);
+        self.asks.http = part.asks.http.or(self.asks.http.take());
+        self.asks.files = part.asks.files.or(self.asks.files);
+    }
+}

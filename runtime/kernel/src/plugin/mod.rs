@@ -1,0 +1,136 @@
+//! A compiled component, and what its type and manifest say that it needs and offers.
+
+mod interface;
+mod loader;
+mod manifest;
+mod shape;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use semver::Version;
+use wasmtime::component::types::{ComponentExtern, ComponentItem};
+use wasmtime::component::{Component, InstancePre, Linker};
+
+pub use interface::{Function, Interface, Unanswered, disposer_of};
+pub use loader::{Builtin, Loaded, Loader};
+pub use manifest::{Kind, Manifest};
+
+use crate::fiber::Guest;
+use shape::Shapes;
+
+pub const LIFECYCLE: &str = "tenon:kernel/lifecycle";
+pub const APP: &str = "tenon:kernel/app";
+
+/// The version of `tenon:kernel` and `tenon:host` that this kernel implements.
+const HOST_VERSION: Version = Version::new(0, 1, 0);
+
+pub type Interfaces = BTreeMap<Arc<str>, Arc<Interface>>;
+
+pub struct Plugin {
+    pub manifest: Manifest,
+    /// What it imports from other plugins. The host's interfaces are left out.
+    pub imports: Interfaces,
+    pub exports: Interfaces,
+    /// The resources of `imports`. A proxy's dynamic type is its index here.
+    pub proxied: Vec<Arc<str>>,
+    pub linked: InstancePre<Guest>,
+}
+
+impl Plugin {
+    fn new(component: &Component, manifest: Manifest, host: &Linker<Guest>) -> Result<Self, String> {
+        let (engine, ty) = (host.engine(), component.component_type());
+        let mut reader = Reader { engine, manifest: &manifest, shapes: Shapes::default() };
+        let imports = reader.interfaces(ty.imports(engine), is_hosted)?;
+        let exports = reader.interfaces(ty.exports(engine), |name| name.starts_with("wasi:"))?;
+        for interface in exports.values() {
+            for (resource, _) in &interface.resources {
+                if !interface.functions.contains_key(&disposer_of(resource)) {
+                    return Err(format!(
+                        "`{}` needs `dispose: static async func(this: {resource})` in its resource `{resource}`",
+                        interface.name
+                    ));
+                }
+            }
+        }
+        let proxied: Vec<_> =
+            imports.values().flat_map(|import| &import.resources).map(|(_, name)| name.clone()).collect();
+        let linked = crate::broker::link(host, &imports, &proxied)
+            .and_then(|linker| linker.instantiate_pre(component))
+            .map_err(|error| {
+                format!("{error:#}; build it against this Tenon's WIT, version {HOST_VERSION}")
+            })?;
+        Ok(Self { manifest, imports, exports, proxied, linked })
+    }
+}
+
+fn is_hosted(name: &str) -> bool {
+    ["tenon:kernel/", "tenon:host/", "wasi:"].iter().any(|package| name.starts_with(package))
+}
+
+struct Reader<'a> {
+    engine: &'a wasmtime::Engine,
+    manifest: &'a Manifest,
+    shapes: Shapes,
+}
+
+impl Reader<'_> {
+    fn interfaces<'a>(
+        &mut self,
+        items: impl Iterator<Item = (&'a str, ComponentExtern<'a>)>,
+        not_brokered: impl Fn(&str) -> bool,
+    ) -> Result<Interfaces, String> {
+        let mut interfaces = Interfaces::new();
+        for (full_name, item) in items {
+            let ComponentItem::ComponentInstance(instance) = item.ty else { continue };
+            let (name, version) = split_version(full_name)?;
+            let kind = match is_hosted(name) {
+                true => Kind::Service,
+                false => self.manifest.interfaces.get(name).copied().unwrap_or_default(),
+            };
+            let (mut functions, mut resources) = (BTreeMap::new(), Vec::new());
+            for (member, item) in instance.exports(self.engine) {
+                match item.ty {
+                    ComponentItem::Resource(ty) => {
+                        resources
+                            .extend(self.shapes.define(ty, name, member).map(|id| (member.to_owned(), id)));
+                    }
+                    ComponentItem::ComponentFunc(ty) if !not_brokered(name) => {
+                        let function = Function::read(member, &ty, kind, &self.shapes)
+                            .map_err(|why| format!("`{member}` in `{name}` cannot be wired: {why}"))?;
+                        functions.insert(member.to_owned(), Arc::new(function));
+                    }
+                    _ => {}
+                }
+            }
+            if not_brokered(name) || (functions.is_empty() && resources.is_empty()) {
+                continue;
+            }
+            let interface = Interface {
+                name: name.into(),
+                full_name: full_name.to_owned(),
+                optional: self.manifest.optional.iter().any(|optional| optional == name),
+                version,
+                kind,
+                functions,
+                resources,
+            };
+            if interfaces.insert(interface.name.clone(), Arc::new(interface)).is_some() {
+                return Err(format!("it uses two versions of `{name}`; build it against one"));
+            }
+        }
+        Ok(interfaces)
+    }
+}
+
+fn split_version(full_name: &str) -> Result<(&str, Option<Version>), String> {
+    let Some((name, version)) = full_name.split_once('@') else { return Ok((full_name, None)) };
+    let version = Version::parse(version).map_err(|error| format!("`{full_name}`: {error}"))?;
+    if is_hosted(name) && !name.starts_with("wasi:") && !interface::compatible(&version, &HOST_VERSION) {
+        return Err(format!(
+            "it was built for `{name}` version {version}, and this Tenon has version {HOST_VERSION}; \
+             build it against this Tenon's WIT, or use a matching Tenon"
+        ));
+    }
+    Ok((name, Some(version)))
+}
