@@ -4,7 +4,10 @@
 mod support;
 
 mod config;
+mod context;
 mod files;
+mod kernel;
 mod launcher;
 mod providers;
 mod shell;
+mod tools;
