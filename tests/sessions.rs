@@ -1,0 +1,135 @@
+//! The session log: its format, and resuming from it.
+
+mod damage;
+mod loops;
+mod plugins;
+
+use std::fs;
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::support::{Reply, Request, Rig, Run, Script, assert_contains};
+
+#[track_caller]
+fn continued(rig: &Rig, task: &str) -> Run {
+    rig.script(Script::new().says("ok")).run(&["run", "--continue", task])
+}
+
+/// The bytes of the earlier request's messages start those of the later, under the same prompt and tools.
+#[track_caller]
+fn assert_extends(earlier: &Request, later: &Request) {
+    let [earlier_messages, later_messages] = [earlier, later].map(|request| {
+        let fields: std::collections::HashMap<&str, &serde_json::value::RawValue> =
+            serde_json::from_str(&request.text).unwrap();
+        (fields["system"].get(), fields["tools"].get(), fields["messages"].get().strip_suffix(']').unwrap())
+    });
+    let (system, tools, messages) = later_messages;
+    assert_eq!(earlier_messages, (system, tools, &messages[..earlier_messages.2.len()]));
+}
+
+#[test]
+fn a_turn_is_logged_in_order_under_a_header_that_names_the_format() {
+    let rig = Rig::new();
+    rig.ask(Script::new().calls("glob", json!({ "pattern": "*" })).says("ok"), "go").assert_code(0);
+
+    let log = rig.log();
+    let header = json!({
+        "type": "session", "format": "tenon", "version": 1, "id": log.id(), "createdAt": log.header["createdAt"],
+        "cwd": rig.workspace, "agentPreset": "standard", "delegationDepth": 0,
+    });
+    assert_eq!(log.header, header);
+    assert!(log.path.ends_with(format!("{}/session.v1.jsonl.zstd", log.id())));
+    assert!(log.events.iter().enumerate().all(|(seq, event)| event["seq"] == seq));
+    let mut types = log.types();
+    types.retain(|kind| !kind.starts_with("request/"));
+    types.dedup();
+    assert_eq!(
+        types.join(" "),
+        "agent/inbox/spliced turn/start agent/inbox/spliced step/start system/message user/message \
+         assistant/message tool/call tool/result step/end step/start assistant/message step/end turn/end"
+    );
+}
+
+#[test]
+fn a_resumed_request_starts_with_the_bytes_of_the_one_before() {
+    let rig = Rig::new();
+    rig.write("odd.txt", "one\u{2028}two\u{2029}\u{85} \"語\" \\\n");
+    let read = Reply::new().thinking("hmm", "signed").call("read", json!({ "file_path": "odd.txt" }));
+    let mut earlier = rig.ask(Script::new().then(read).says("first"), "go");
+    assert_contains(&earlier.tool_texts()[0], "one\u{2028}two");
+
+    let id = rig.log().id().to_owned();
+    for flags in [&["--continue"][..], &["--resume", &id], &["--session-id", &id]] {
+        let later = rig.script(Script::new().says("again")).run(&[&["run"], flags, &["more"]].concat());
+        assert_eq!(later.answer(), "again");
+        assert_extends(earlier.last_request(), later.last_request());
+        earlier = later;
+    }
+    assert_eq!(rig.log().data_of("turn/start").last(), Some(&&json!({ "turn": 4 })));
+    assert_eq!(rig.log().data_of("system/message").len(), 1);
+}
+
+#[test]
+fn a_log_of_several_megabytes_resumes_whole() {
+    let rig = Rig::new();
+    let remark = |step| format!("{step} {}", "語".repeat(200_000));
+    let steps = (0..5).map(|step| Reply::new().text(&remark(step)).call("glob", json!({ "pattern": "*" })));
+    let earlier = rig.ask(steps.fold(Script::new(), Script::then).says("first"), "go");
+    assert_extends(earlier.assert_code(0).last_request(), continued(&rig, "more").last_request());
+}
+
+#[test]
+fn a_changed_prompt_is_appended() {
+    let rig = Rig::new();
+    let earlier = rig.ask(Script::new().says("first"), "go");
+    let rig = rig.patch("- id: persona\n  config: { text: Speak like a pirate. }\n");
+    let later = continued(&rig, "more");
+    assert_extends(earlier.last_request(), later.last_request());
+    assert_contains(&later.last_request().body["messages"].to_string(), "Speak like a pirate.");
+}
+
+#[test]
+fn a_resumed_session_keeps_its_model_unless_one_is_given() {
+    let rig = Rig::new();
+    let model_with = |flags: &[&str]| {
+        let run = rig.script(Script::new().says("ok")).run(&[&["run", "go"], flags].concat());
+        run.last_request().body["model"].clone()
+    };
+    assert_eq!(model_with(&["--model", "deepseek/first"]), "first");
+    assert_eq!(model_with(&["--continue"]), "first");
+    assert_eq!(model_with(&["--continue", "--model", "deepseek/second"]), "second");
+    assert_eq!(model_with(&["--continue"]), "second");
+}
+
+#[test]
+fn continue_takes_the_session_that_was_written_last() {
+    let rig = Rig::new();
+    rig.ask(Script::new().says("ok"), "apples").assert_code(0);
+    rig.ask(Script::new().says("ok"), "pears").assert_code(0);
+    assert_contains(&continued(&rig, "more").last_request().user_text(), "pears");
+
+    rig.script(Script::new().says("ok")).run(&["run", "--resume", rig.logs()[0].id(), "more"]).assert_code(0);
+    assert_contains(&continued(&rig, "more").last_request().user_text(), "apples");
+}
+
+#[test]
+fn a_session_belongs_to_its_folder_however_alike_the_names() {
+    let rig = Rig::new();
+    let run_in = |folder: &str, arguments: &[&str]| {
+        fs::create_dir_all(rig.path(folder)).unwrap();
+        rig.script(Script::new().says("ok"));
+        rig.start(rig.command(arguments).current_dir(rig.path(folder)).stdin(Stdio::null())).finish()
+    };
+    run_in("a/b", &["run", "apples"]).assert_code(0);
+    let id = rig.log().id().to_owned();
+    run_in("a-b", &["run", "pears"]).assert_code(0);
+
+    assert_contains(&run_in("a/b", &["run", "--continue", "more"]).last_request().user_text(), "apples");
+    let elsewhere = run_in("a-b", &["run", "--resume", &id, "more"]);
+    assert_contains(&elsewhere.assert_code(2).stderr, &format!("belongs to {}", rig.path("a/b").display()));
+
+    let long = format!("{0}/{0}", "語".repeat(80));
+    run_in(&long, &["run", "plums"]).assert_code(0);
+    assert_contains(&run_in(&long, &["run", "--continue", "more"]).last_request().user_text(), "plums");
+}
