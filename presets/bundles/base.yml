@@ -51,6 +51,7 @@
       name: llm
       grants:
         provide: [tenon:agent/llm, tenon:agent/llm-registry, tenon:agent/llm-stream]
+        listen: [tenon:agent/agent-disposed]
         import:
           - tenon:agent/session-reader
           - tenon:agent/session-writer
@@ -64,7 +65,7 @@
       name: llm-retry
       grants:
         listen: [tenon:agent/request-error]
-        import: [tenon:agent/session-writer]
+        import: [tenon:agent/session-reader, tenon:agent/session-writer]
         allow: { append: ["llm/*"] }
 
     - id: llm-deepseek
@@ -78,6 +79,7 @@
         rank: 10
       grants:
         provide: [tenon:agent/llm-adapter]
+        listen: [tenon:agent/agent-disposed]
         import: [tenon:agent/llm-registry, tenon:agent/session-reader, tenon:agent/assistant-stream]
         http:
           - origin: ${env:DEEPSEEK_BASE_URL:-https://api.deepseek.com/anthropic}
@@ -95,6 +97,7 @@
         rank: 20
       grants:
         provide: [tenon:agent/llm-adapter]
+        listen: [tenon:agent/agent-disposed]
         import: [tenon:agent/llm-registry, tenon:agent/session-reader, tenon:agent/assistant-stream]
         http:
           - origin: ${env:ANTHROPIC_BASE_URL:-https://api.anthropic.com}

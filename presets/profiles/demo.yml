@@ -7,3 +7,39 @@ patch:
     disabled: true
   - id: llm-anthropic
     disabled: true
+  - insert:
+      - id: app-demo
+        name: app-demo
+        grants:
+          console: true
+          scopes: true
+          provide: [tenon:kernel/app]
+          import: [tenon:agent/agents, tenon:agent/fs-writer, tenon:agent/shell]
+          listen: [tenon:agent/session-event]
+
+      - id: llm-replay
+        name: llm-replay
+        grants:
+          provide: [tenon:agent/llm-adapter]
+          import: [tenon:agent/llm-registry, tenon:agent/session-reader, tenon:agent/assistant-stream]
+        config:
+          replies:
+            - text: I'll run the tests to see what fails.
+              calls:
+                - name: bash
+                  arguments: { command: bash test.sh }
+            - text: The median of 9, 100 and 10 comes out as 100. Where is it defined?
+              calls:
+                - name: grep
+                  arguments: { pattern: '^median\(' }
+            - calls:
+                - name: read
+                  arguments: { file_path: stats.sh }
+            - text: Plain `sort` compares text, which puts 100 before 9. It needs `-n`.
+              calls:
+                - name: edit
+                  arguments: { file_path: stats.sh, old_string: "| sort))", new_string: "| sort -n))" }
+            - calls:
+                - name: bash
+                  arguments: { command: bash test.sh }
+            - text: Fixed. `median` in stats.sh sorted its numbers as text, and now sorts them by value.

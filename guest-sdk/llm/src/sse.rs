@@ -1,0 +1,57 @@
+//! Splits a stream of server-sent events into their data.
+
+use std::mem;
+use std::ops::ControlFlow;
+
+/// Takes bytes cut at any point. Event names are skipped, as every protocol repeats them in the data.
+#[derive(Default)]
+pub struct Events {
+    unfinished_line: Vec<u8>,
+    data: Vec<u8>,
+    after_carriage_return: bool,
+}
+
+impl Events {
+    pub fn feed<B>(
+        &mut self,
+        mut bytes: &[u8],
+        mut on_data: impl FnMut(&[u8]) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        while let Some(end) = memchr::memchr2(b'\n', b'\r', bytes) {
+            let (line, ending) = (&bytes[..end], bytes[end]);
+            bytes = &bytes[end + 1..];
+            let after_carriage_return = mem::replace(&mut self.after_carriage_return, ending == b'\r');
+            if !self.unfinished_line.is_empty() {
+                let mut whole = mem::take(&mut self.unfinished_line);
+                whole.extend_from_slice(line);
+                self.field(&whole);
+            } else if !line.is_empty() {
+                self.field(line);
+            } else if !(after_carriage_return && ending == b'\n') {
+                self.dispatch(&mut on_data)?;
+            }
+        }
+        self.unfinished_line.extend_from_slice(bytes);
+        ControlFlow::Continue(())
+    }
+
+    /// The size of the event that has not ended yet.
+    pub fn pending_bytes(&self) -> usize {
+        self.unfinished_line.len() + self.data.len()
+    }
+
+    fn field(&mut self, line: &[u8]) {
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        if let Some(value) = line.strip_prefix(b"data:") {
+            self.data.extend_from_slice(value);
+            self.data.push(b'\n');
+        }
+    }
+
+    fn dispatch<B>(&mut self, on_data: impl FnOnce(&[u8]) -> ControlFlow<B>) -> ControlFlow<B> {
+        let data = self.data.trim_ascii();
+        let flow = if data.is_empty() { ControlFlow::Continue(()) } else { on_data(data) };
+        self.data.clear();
+        flow
+    }
+}
