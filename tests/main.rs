@@ -4,11 +4,13 @@
 mod support;
 
 mod config;
+mod demo;
 mod context;
 mod files;
 mod headless;
 mod kernel;
 mod launcher;
+mod models;
 mod providers;
 mod sessions;
 mod shell;

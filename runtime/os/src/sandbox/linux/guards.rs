@@ -1,7 +1,7 @@
 //! Mounts that keep protected paths read-only and hidden ones out of sight.
 
 use std::fs::{self, DirBuilder, OpenOptions};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -62,11 +62,11 @@ fn hide(path: &Path) -> io::Result<()> {
 
 /// `None` if there is nothing there that a command could reach.
 fn resolve(path: &Path) -> io::Result<Option<PathBuf>> {
-    use ErrorKind::{NotADirectory, NotFound, PermissionDenied};
+    const DEAD_ENDS: [i32; 4] = [libc::ENOENT, libc::ENOTDIR, libc::EACCES, libc::ELOOP];
     // Most guarded paths do not exist, which one call can tell.
     match path.metadata().and_then(|_| path.canonicalize()) {
         Ok(path) => Ok(Some(path)),
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory | PermissionDenied) => Ok(None),
+        Err(error) if error.raw_os_error().is_some_and(|code| DEAD_ENDS.contains(&code)) => Ok(None),
         Err(error) => Err(error),
     }
 }

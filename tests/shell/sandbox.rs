@@ -1,0 +1,185 @@
+//! What a command can and cannot reach.
+
+use std::fs;
+use std::net::TcpListener;
+
+use serde_json::json;
+
+use super::{SCATTER, all_scattered_are_dead, init_repository, outputs, script_of};
+use crate::support::{Reply, Rig, Run, assert_contains};
+
+fn with_sandbox(config: &str) -> Rig {
+    Rig::new().patch(&format!("- id: sandbox\n  config: {config}\n"))
+}
+
+/// A listener on the host's loopback, and a command that connects to it.
+fn host_server() -> (TcpListener, String) {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let connect = format!(": </dev/tcp/127.0.0.1/{} && echo connected", server.local_addr().unwrap().port());
+    (server, connect)
+}
+
+/// Runs Tenon in a user namespace of its own, in which no further one may be made.
+fn run_with_namespaces_blocked(rig: &Rig, commands: &[&str]) -> Run {
+    rig.script(script_of(commands).says("Done."));
+    let tenon = rig.command(&["run", "go"]);
+    let block = r#"echo 0 >/proc/sys/user/max_user_namespaces && exec "$@" </dev/null"#;
+    let mut command = rig.program("unshare");
+    command.args(["-Ur", "sh", "-c", block, "sh"]).arg(tenon.get_program()).args(tenon.get_args());
+    rig.start(&mut command).finish()
+}
+
+#[test]
+fn writes_stay_in_the_workspace_and_temp() {
+    let rig = Rig::new();
+    let [inside, beside, home, linked] = outputs(
+        &rig,
+        [
+            "echo a >a && echo b >$TMPDIR/b",
+            "touch ../beside",
+            "touch ~/file",
+            "ln -s ~ link; touch link/file",
+        ],
+    );
+    assert_eq!((inside.as_str(), rig.read("a").as_str()), ("(no output)", "a\n"));
+    for refused in [beside, home, linked] {
+        assert_contains(&refused, "Read-only file system");
+        assert_contains(&refused, "the sandbox may be the cause");
+    }
+    assert!(!rig.root.join("beside").exists() && !rig.user_home.join("file").exists());
+}
+
+#[test]
+fn file_tools_and_commands_share_the_temp_folder() {
+    let script = script_of(&["echo shared >$TMPDIR/note; printf $TMPDIR/note"]).then_with(|request| {
+        Reply::new().call("read", json!({ "file_path": request.tool_results()[0].text }))
+    });
+    assert_contains(&Rig::new().ask(script.says("Done."), "go").tool_results()[1].text, "shared");
+}
+
+#[test]
+fn read_only_commands_read_but_do_not_write() {
+    let rig = Rig::new();
+    rig.write("a", "old\n");
+    rig.script(script_of(&["echo new >a", "cat a"]).says("Done."));
+    let results = rig.run(&["run", "--permission", "read-only", "go"]).tool_results();
+    assert_contains(&results[0].text, "Read-only file system");
+    assert_eq!(results[1].text, "old\n");
+}
+
+#[test]
+fn one_setting_adds_a_writable_cache() {
+    let rig = with_sandbox("{ writable: [~/.cache] }");
+    fs::create_dir(rig.user_home.join(".cache")).unwrap();
+    let [_, beside] = outputs(&rig, ["echo kept >~/.cache/entry", "touch ~/file"]);
+    assert_eq!(rig.read(rig.user_home.join(".cache/entry")), "kept\n");
+    assert_contains(&beside, "Read-only file system");
+}
+
+#[test]
+fn process_pools_and_pseudo_terminals_work() {
+    let program =
+        "import multiprocessing, os; os.openpty(); print(multiprocessing.Pool(2).map(abs, [-1, -2]))";
+    assert_eq!(outputs(&Rig::new(), [&format!("python3 -c '{program}'")]), ["[1, 2]\n"]);
+}
+
+#[test]
+fn git_commits_but_its_config_and_hooks_stay_as_they_are() {
+    let rig = Rig::new();
+    init_repository(&rig);
+    let config = rig.read(".git/config");
+    let [committed, refused @ ..] = outputs(
+        &rig,
+        [
+            "touch a && git add a && git commit -qm second && git log --format=%s",
+            "git config core.pager evil",
+            "echo evil >>.git/config",
+            "echo evil >.git/hooks/pre-commit",
+            "mv .git aside",
+        ],
+    );
+    assert_eq!(committed, "second\nfirst\n");
+    refused.iter().for_each(|refusal| assert_contains(refusal, "the sandbox may be the cause"));
+    assert_eq!(rig.read(".git/config"), config);
+    assert!(!rig.path(".git/hooks/pre-commit").exists());
+}
+
+#[test]
+fn credentials_logs_and_hidden_files_cannot_be_read() {
+    let rig = with_sandbox("{ hidden: [.env] }");
+    rig.write(".env", "classified");
+    rig.write(rig.user_home.join(".ssh/id_ed25519"), "classified");
+    rig.write(rig.user_home.join("notes"), "ordinary");
+    let [notes, refused @ ..] =
+        outputs(&rig, ["cat ~/notes", "cat .env", "cat ~/.ssh/id_ed25519", "ls ../state/sessions"]);
+    assert_eq!(notes, "ordinary");
+    refused.iter().for_each(|refusal| assert_contains(refusal, "Permission denied"));
+}
+
+#[test]
+fn no_key_is_visible_in_the_environment_or_through_proc() {
+    let rig = Rig::new()
+        .env("GITHUB_TOKEN", "classified")
+        .env("DB_URL", "postgres://app:classified@db/app")
+        .env("ORDINARY", "inherited");
+    for seen in outputs(&rig, ["env", r"cat /proc/[0-9]*/{environ,cmdline} | tr '\0' '\n'"]) {
+        assert_contains(&seen, "ORDINARY=inherited");
+        assert!(!seen.contains(Rig::API_KEY) && !seen.contains("classified"), "{seen}");
+    }
+    assert!(!rig.log().text.contains(Rig::API_KEY));
+}
+
+#[test]
+fn commands_share_a_loopback_that_is_not_the_hosts() {
+    let rig = Rig::new();
+    rig.write(
+        "server.py",
+        "import socket\nserver = socket.create_server(('127.0.0.1', 0))\n\
+         print(server.getsockname()[1], flush=True)\nserver.accept()[0].sendall(b'hello')\n",
+    );
+    let (_server, connect) = host_server();
+    let [host, interfaces, _, own] = outputs(
+        &rig,
+        [
+            &connect,
+            "grep -o '[a-z0-9]*:' /proc/net/dev; tail -n +2 /proc/net/route",
+            "head -n 1 >port < <(python3 server.py)",
+            "cat </dev/tcp/127.0.0.1/$(cat port)",
+        ],
+    );
+    assert_contains(&host, "Connection refused");
+    assert!(
+        interfaces.starts_with("lo:\n") && interfaces.lines().all(|line| line.ends_with(':')),
+        "{interfaces}"
+    );
+    assert_eq!(own, "hello");
+}
+
+#[test]
+fn one_setting_opens_the_network() {
+    let (_server, connect) = host_server();
+    assert_eq!(outputs(&with_sandbox("{ network: true }"), [&connect]), ["connected\n"]);
+}
+
+#[test]
+fn blocked_namespaces_refuse_the_command_and_name_the_setting() {
+    let rig = Rig::new();
+    let refusal = run_with_namespaces_blocked(&rig, &["touch ran"]).tool_results().remove(0);
+    assert!(refusal.is_error && !rig.path("ran").exists());
+    assert_contains(&refusal.text, "- id: sandbox\n    config: { landlock-only: true }");
+    assert_contains(&refusal.text, "It gives up");
+}
+
+#[test]
+fn landlock_alone_still_confines_once_it_is_accepted() {
+    let rig = with_sandbox("{ landlock-only: true }");
+    rig.write(rig.user_home.join(".ssh/id_ed25519"), "classified");
+    let (_server, connect) = host_server();
+    let commands = ["echo a >a; cat a", "touch ../beside", "cat ~/.ssh/id_ed25519", &connect, SCATTER];
+    let results = run_with_namespaces_blocked(&rig, &commands).tool_results();
+    assert_eq!(results[0].text, "a\n");
+    assert_contains(&results[1].text, "Permission denied");
+    assert_contains(&results[2].text, "Permission denied");
+    assert_contains(&results[3].text, "Operation not permitted");
+    assert!(all_scattered_are_dead(&rig));
+}
