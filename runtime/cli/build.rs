@@ -58,7 +58,10 @@ fn embed() -> Result<()> {
             None => "None".to_owned(),
         };
         let wasm = include(&out.join(format!("{name}.wasm")), &wasm)?;
-        writeln!(source, "tenon_kernel::Builtin {{ name: {name:?}, wasm: {wasm}, machine_code: {machine_code} }},")?;
+        writeln!(
+            source,
+            "tenon_kernel::Builtin {{ name: {name:?}, wasm: {wasm}, machine_code: {machine_code} }},"
+        )?;
     }
 
     source.push_str("];\npub static PRESETS: &[(&str, &str)] = &[\n");
@@ -88,7 +91,10 @@ fn build_guests(root: &Path, target_dir: &Path, names: &[String]) -> Result<()> 
 
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(root).args(["build", "--profile", "guest", "--target", GUEST_TARGET]);
-    cargo.arg("--target-dir").arg(target_dir).args(names.iter().map(|name| format!("--package=tenon-{name}")));
+    cargo
+        .arg("--target-dir")
+        .arg(target_dir)
+        .args(names.iter().map(|name| format!("--package=tenon-{name}")));
     for setting in HOST_SETTINGS {
         cargo.env_remove(setting);
     }
