@@ -1,6 +1,8 @@
 # A coding agent that reads, searches, edits and runs commands.
 - id: loop
   name: loop
+  # A loop that is replaced first finishes its step, which may take long.
+  budget: { drain-ms: 3600000 }
   grants:
     provide: [tenon:agent/agent-loop]
     import: [tenon:agent/loop-registry, tenon:agent/steps, tenon:agent/llm, tenon:agent/tools]

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use tempfile::TempDir;
 use tenon_config::{Grants, Row, Source};
-use tenon_kernel::{Kernel, Options, State, Val};
+use tenon_kernel::{Kernel, Options, Presets, State, Val};
 use tenon_os::{Ceiling, Error};
 
 use crate::support::fixture;
@@ -95,6 +95,7 @@ pub fn emitter() -> Row {
 pub struct Lab {
     pub kernel: Kernel,
     pub workspace: PathBuf,
+    presets: Presets,
     _folder: TempDir,
 }
 
@@ -114,18 +115,18 @@ impl Lab {
             writable: vec![workspace.clone()],
             ..Ceiling::default()
         };
-        let presets = Arc::new(move |name: Option<&str>| {
+        let presets: Presets = Arc::new(move |name: Option<&str>| {
             let found = presets.iter().find(|(known, _)| Some(*known) == name);
             found.map(|(name, rows)| (name.to_string(), rows.clone())).ok_or("no such preset".to_owned())
         });
-        let kernel = Kernel::new(Options { home: home(), ceiling, builtins: &[], presets }).unwrap();
+        let kernel = Kernel::new(Options { home: home(), ceiling, builtins: &[], presets: presets.clone() }).unwrap();
         kernel.boot(rows).await;
-        Self { kernel, workspace, _folder: folder }
+        Self { kernel, workspace, presets, _folder: folder }
     }
 
     /// Makes the hub and `rows` the configuration.
     pub async fn apply(&self, rows: impl IntoIterator<Item = Row>) -> Result<(), Error> {
-        self.kernel.apply([hub()].into_iter().chain(rows).collect()).await
+        self.kernel.recompose([hub()].into_iter().chain(rows).collect(), self.presets.clone()).await
     }
 
     pub async fn poke(&self, id: &str, command: &str) -> Result<String, Error> {

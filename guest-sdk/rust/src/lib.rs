@@ -4,9 +4,11 @@
 
 pub mod kernel_types;
 
+mod escalation;
 mod handles;
 mod logging;
 mod messages;
+mod outcome;
 mod plugin;
 mod registry;
 mod schema;
@@ -30,6 +32,7 @@ pub use bindings::imports::blobs::Blob;
 pub use bindings::imports::scopes::Scope;
 pub use bindings::imports::*;
 pub use bindings::{exports, types};
+pub use escalation::Escalation;
 pub use futures;
 pub use handles::keep;
 pub use kernel_types::{Error, Result};

@@ -1,52 +1,83 @@
 //! Boots a composition, runs its app and shuts it down.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::{Result, bail};
-use tenon_config::{Composition, Row, Source};
-use tenon_kernel::{Kernel, Options, State, Status};
+use tenon_config::{Composition, Row, Sandbox, Source, Workspace};
+use tenon_kernel::{Kernel, Options, Presets, State, Status};
 
 use crate::arguments::Flags;
 use crate::folders::Folders;
+use crate::reload::Reloader;
 use crate::{FAILURE, ceiling, embedded, output};
 
-pub struct Launch<'a> {
-    pub composition: Composition,
-    pub flags: &'a Flags,
-    pub home: &'a Path,
+/// A composition with its variables expanded, ready for the kernel.
+pub struct Blueprint {
+    pub rows: Vec<Row>,
+    pub presets: Presets,
+    pub sandbox: Sandbox,
+    pub workspace: Workspace,
+    /// The patches and components that it was read from, beyond those in the home.
+    pub files: Vec<PathBuf>,
     /// The rows from `--plugin`. The user asked for these by name, so the run does not go on without them.
     pub demanded: Vec<String>,
 }
 
-impl Launch<'_> {
-    /// The app's exit code. An error is one of usage or configuration.
-    pub fn run(self, arguments: Vec<String>) -> Result<u8> {
-        let Self { composition, flags, home, demanded } = self;
+impl Blueprint {
+    pub fn new(composition: Composition, patches: &[PathBuf], demanded: Vec<String>) -> Result<Self> {
         let rows = composition.rows(&variable)?;
         let preset_rows = match composition.default_preset() {
             Some(name) => composition.preset(Some(name), &variable)?.1,
             None => Vec::new(),
         };
-        let mut loaded = flags.patch.clone();
-        loaded.extend(rows.iter().chain(&preset_rows).filter_map(|row| match &row.source {
+        let mut files = patches.to_vec();
+        files.extend(rows.iter().chain(&preset_rows).filter_map(|row| match &row.source {
             Source::File(path) => Some(path.clone()),
             Source::Builtin(_) => None,
         }));
+        Ok(Self {
+            rows,
+            sandbox: composition.sandbox(&variable)?,
+            workspace: composition.workspace(),
+            presets: Arc::new(move |name| composition.preset(name, &variable).map_err(|e| e.to_string())),
+            files,
+            demanded,
+        })
+    }
+}
 
-        let folders = Folders::create(composition.workspace(), home)?;
-        let sandbox = composition.sandbox(&variable)?;
+pub struct Launch<'a> {
+    /// Reads the configuration: at the start, and again whenever its files change.
+    pub read: &'a dyn Fn() -> Result<Blueprint>,
+    pub flags: &'a Flags,
+    pub home: &'a Path,
+}
+
+impl Launch<'_> {
+    /// The app's exit code. An error is one of usage or configuration.
+    pub fn run(self, arguments: Vec<String>) -> Result<u8> {
+        let Self { read, flags, home } = self;
+        let read_at = SystemTime::now();
+        let Blueprint { rows, presets, sandbox, workspace, files, demanded } = read()?;
+        let folders = Folders::create(workspace, home)?;
         let options = Options {
             home: folders.home.clone(),
-            ceiling: ceiling::for_launch(flags.permission, &sandbox, &folders, home, &loaded)?,
+            ceiling: ceiling::for_launch(flags.permission, &sandbox, &folders, home, &files)?,
             builtins: embedded::PLUGINS,
-            presets: Arc::new(move |name| composition.preset(name, &variable).map_err(|e| e.to_string())),
+            presets,
         };
+        let reloader = Reloader { read, home, files, sandbox, ceiling: options.ceiling.clone(), read_at };
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let outcome = runtime.block_on(async {
             let kernel = Kernel::new(options)?;
-            let outcome = serve(&kernel, rows, &demanded, arguments).await;
+            kernel.boot(rows).await;
+            let outcome = tokio::select! {
+                outcome = serve(&kernel, &demanded, arguments) => outcome,
+                never = reloader.follow(&kernel) => match never {},
+            };
             kernel.shutdown().await;
             outcome
         });
@@ -56,8 +87,7 @@ impl Launch<'_> {
     }
 }
 
-async fn serve(kernel: &Kernel, rows: Vec<Row>, demanded: &[String], arguments: Vec<String>) -> Result<u8> {
-    kernel.boot(rows).await;
+async fn serve(kernel: &Kernel, demanded: &[String], arguments: Vec<String>) -> Result<u8> {
     let is_missing = |id, state| demanded.contains(id) && !matches!(state, &State::Active);
     let statuses = kernel.statuses();
     if let Some(status) = statuses.iter().find(|status| is_missing(&status.id, &status.state)) {

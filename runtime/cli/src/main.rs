@@ -5,6 +5,7 @@ mod ceiling;
 mod folders;
 mod launch;
 mod output;
+mod reload;
 
 /// `PLUGINS` and `PRESETS`, which the build script makes from `components/` and `presets/`.
 mod embedded {
@@ -17,7 +18,7 @@ use anyhow::{Result, bail};
 use tenon_config::{Composition, Library};
 
 use crate::arguments::Arguments;
-use crate::launch::Launch;
+use crate::launch::{Blueprint, Launch};
 
 const SUCCESS: u8 = 0;
 const FAILURE: u8 = 1;
@@ -48,20 +49,24 @@ fn run() -> Result<u8> {
         }
     };
 
-    let mut composition = Composition::load(library, &profile)?;
-    let mut demanded = Vec::new();
-    if !flags.dump_default_config {
-        composition.patch(&flags.patch)?;
-        demanded = flags.plugin.iter().map(|file| composition.add_plugin(file)).collect::<Result<_, _>>()?;
+    if flags.dump_default_config {
+        return output::print(&Composition::load(library, &profile)?).map(|()| SUCCESS);
     }
-    if flags.dump_config || flags.dump_default_config {
-        return output::print(&composition).map(|()| SUCCESS);
+    let compose = || -> Result<_> {
+        let mut composition = Composition::load(library.clone(), &profile)?;
+        composition.patch(&flags.patch)?;
+        let demanded = flags.plugin.iter().map(|file| composition.add_plugin(file)).collect::<Result<_, _>>()?;
+        Ok((composition, demanded))
+    };
+    if flags.dump_config {
+        return output::print(&compose()?.0).map(|()| SUCCESS);
     }
 
     if flags.help {
         for_app = vec!["--help".to_owned()];
     }
-    let code = Launch { composition, flags: &flags, home: &home, demanded }.run(for_app)?;
+    let read = || compose().and_then(|(composition, demanded)| Blueprint::new(composition, &flags.patch, demanded));
+    let code = Launch { read: &read, flags: &flags, home: &home }.run(for_app)?;
     if flags.help {
         output::print(&arguments::help_on_flags())?;
     }

@@ -63,6 +63,7 @@ impl Grants {
             process: self.process || other.process,
             http: union(self.http, &other.http),
             console: self.console || other.console,
+            consent: self.consent || other.consent,
             store: self.store.or_else(|| other.store.clone()),
             scopes: self.scopes || other.scopes,
             inspect: self.inspect || other.inspect,

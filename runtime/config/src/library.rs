@@ -12,6 +12,7 @@ use crate::yaml::Node;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
+#[derive(Clone)]
 pub struct Library {
     /// The built-in files: each one's path under `presets/`, and its text.
     pub files: &'static [(&'static str, &'static str)],

@@ -12,7 +12,8 @@ pub struct Row {
     pub source: Source,
     pub config: serde_json::Value,
     pub grants: Grants,
-    /// Events that are refused, not skipped, while this row is not active.
+    /// Events that are refused, not skipped, while this row is not active. With
+    /// `tenon:kernel/app` among them, nothing starts without the row.
     pub required: Vec<String>,
     /// Lower runs earlier among the listeners of an event. Overrides the manifest's.
     pub priority: Option<i32>,
@@ -49,6 +50,8 @@ pub struct Grants {
     pub http: Vec<HttpGrant>,
     /// Standard streams and signals.
     pub console: bool,
+    /// It may put questions to the person, answer for them, and so widen scopes.
+    pub consent: bool,
     /// A folder of the home directory to use as its store, in place of a private one.
     pub store: Option<String>,
     /// Its own scope carries the launch's ceiling, and it may open presets.

@@ -53,6 +53,7 @@ pub fn excess(wanted: &Grants, held: &Grants) -> Option<&'static str> {
         process,
         http,
         console,
+        consent,
         store,
         scopes,
         inspect,
@@ -67,6 +68,8 @@ pub fn excess(wanted: &Grants, held: &Grants) -> Option<&'static str> {
         ("process", *process <= held.process),
         ("http", subset(http, &held.http)),
         ("console", *console <= held.console),
+        // A child may be a model's work, so it never speaks for a person.
+        ("consent", !consent),
         ("store", store.is_none() || *store == held.store),
         ("scopes", *scopes <= held.scopes),
         ("inspect", *inspect <= held.inspect),

@@ -8,16 +8,17 @@ use parking_lot::{Mutex, MutexGuard};
 use rustix::process::{Resource, getrlimit};
 use tenon_config::Row;
 use tenon_os::{Ceiling, Error, Result};
-use tokio::sync::{OnceCell, watch};
+use tokio::sync::watch;
 use wasmtime::Engine;
 use wasmtime::component::Val;
 
 use crate::broker::Message;
 use crate::fiber::{Clock, harmless};
-use crate::graph::{Entry, Graph, State, Status};
+use crate::graph::{Entry, Graph, Status};
 use crate::host::{self, Console};
 use crate::plugin::{APP, Builtin, Loader};
 use crate::scope::Place;
+use crate::transaction;
 
 /// Gives the name and rows of a preset, or of the default one.
 pub type Presets = Arc<dyn Fn(Option<&str>) -> std::result::Result<(String, Vec<Row>), String> + Send + Sync>;
@@ -34,7 +35,6 @@ pub struct Options {
 /// A running set of plugins. It needs a Tokio runtime, and must be shut down to free them.
 pub struct Kernel {
     core: Arc<Core>,
-    transaction: tokio::sync::Mutex<()>,
 }
 
 pub struct Core {
@@ -45,13 +45,18 @@ pub struct Core {
     pub ceiling: Arc<Ceiling>,
     pub http: tenon_os::http::Client,
     pub console: Console,
+    pub consent: host::Consent,
     /// Environment variables that some row has used as a secret. No command inherits them.
     pub secret_names: Mutex<BTreeSet<String>>,
-    root: Arc<Place>,
-    presets: Presets,
-    opened: Mutex<HashMap<String, Arc<OnceCell<Arc<Place>>>>>,
+    pub root: Arc<Place>,
+    pub presets: tokio::sync::Mutex<OpenPresets>,
     graph: Mutex<Graph>,
     changed: watch::Sender<()>,
+}
+
+pub struct OpenPresets {
+    pub source: Presets,
+    pub places: HashMap<String, Arc<Place>>,
 }
 
 impl Kernel {
@@ -67,14 +72,21 @@ impl Kernel {
             ceiling: Arc::new(ceiling),
             http: tenon_os::http::Client::default(),
             console: Console::default(),
+            consent: host::Consent::default(),
             secret_names: Mutex::default(),
             root: Place::new(None),
-            presets,
-            opened: Mutex::default(),
+            presets: OpenPresets { source: presets, places: HashMap::new() }.into(),
             graph: Mutex::default(),
             changed: watch::Sender::new(()),
         };
-        Ok(Self { core: Arc::new(core), transaction: tokio::sync::Mutex::default() })
+        Ok(Self { core: Arc::new(core) })
+    }
+
+    /// Names the ceilings that a person may widen a scope to, the narrowest first. Only the first
+    /// call counts.
+    pub fn offer_levels(&self, levels: Vec<(String, Ceiling)>) {
+        let level = |(name, ceiling)| host::Level { name, ceiling: Arc::new(ceiling) };
+        self.core.consent.levels.get_or_init(|| levels.into_iter().map(level).collect());
     }
 
     /// Mounts the global rows and waits for them to settle. Those that cannot start are reported,
@@ -83,34 +95,16 @@ impl Kernel {
         self.core.boot(&self.core.root, rows).await;
     }
 
-    /// Makes `rows` the global rows, reading their files again, or changes nothing: if a row would
-    /// newly fail, the old ones stay or come back.
-    pub async fn apply(&self, rows: Vec<Row>) -> Result<()> {
-        let _alone = self.transaction.lock().await;
-        let (core, root) = (&self.core, &self.core.root);
-        let entries = core.load(root, rows).await;
-        self.settled().await;
-        let (old, before, objections) = {
-            let graph = core.graph();
-            (graph.entries(root), graph.statuses(None), graph.objections(&entries, Some(root)))
-        };
-        refuse(&objections)?;
-        core.change(|graph| graph.configure(root, entries));
-        self.settled().await;
-        let mut failed = self.statuses();
-        let had_failed =
-            |id: &str| before.iter().any(|status| status.id == id && status.state == State::Failed);
-        failed.retain(|status| status.state == State::Failed && !had_failed(&status.id));
-        if !failed.is_empty() {
-            core.change(|graph| graph.configure(root, old));
-            self.settled().await;
-        }
-        refuse(&failed)
+    /// Makes these the global rows and the presets, reading their files again, or changes nothing:
+    /// if a row would newly fail, the old ones stay or come back.
+    pub async fn recompose(&self, rows: Vec<Row>, presets: Presets) -> Result<()> {
+        let core = self.core.clone();
+        detached(async move { transaction::commit(&core, rows, presets).await }).await
     }
 
     /// Returns once no plugin is loading, unloading or about to restart.
     pub async fn settled(&self) {
-        self.core.until(|graph| graph.is_settled(|_| true)).await;
+        self.core.settled().await;
     }
 
     pub fn statuses(&self) -> Vec<Status> {
@@ -144,10 +138,10 @@ impl Kernel {
         let is_app = |entry: &Entry| entry.export(APP).is_some();
         self.core.change(|graph| graph.retire(|_, entry| is_app(entry)));
         self.core.until(|graph| graph.is_settled(is_app)).await;
-        self.core.change(|graph| graph.retire(|_, _| true));
+        self.core.change(|graph| graph.close());
         self.settled().await;
         self.core.root.sandboxes.close();
-        self.core.opened.lock().clear();
+        self.core.presets.lock().await.places.clear();
     }
 }
 
@@ -171,19 +165,23 @@ impl Core {
     }
 
     pub async fn open_preset(self: &Arc<Self>, name: Option<&str>) -> Result<(String, Arc<Place>)> {
-        let (name, rows) = (self.presets)(name).map_err(|why| Error::failed("INVALID_PRESET", why))?;
-        let opened = self.opened.lock().entry(name.clone()).or_default().clone();
-        let core = self.clone();
-        // In a task of its own, so that a caller that dies leaves no half-opened preset.
-        let opening = tokio::spawn(async move {
-            let open = async {
+        let (core, name) = (self.clone(), name.map(str::to_owned));
+        detached(async move {
+            let mut presets = core.presets.lock().await;
+            let (name, rows) =
+                (presets.source)(name.as_deref()).map_err(|why| Error::failed("INVALID_PRESET", why))?;
+            if !presets.places.contains_key(&name) {
                 let place = Place::new(Some(&core.root));
                 core.boot(&place, rows).await;
-                place
-            };
-            opened.get_or_init(|| open).await.clone()
-        });
-        Ok((name, opening.await.map_err(|_| Error::Cancelled)?))
+                presets.places.insert(name.clone(), place);
+            }
+            Ok((name.clone(), presets.places[&name].clone()))
+        })
+        .await
+    }
+
+    pub async fn settled(&self) {
+        self.until(|graph| graph.is_settled(|_| true)).await;
     }
 
     async fn boot(self: &Arc<Self>, place: &Arc<Place>, rows: Vec<Row>) {
@@ -200,7 +198,7 @@ impl Core {
         }
     }
 
-    async fn load(self: &Arc<Self>, place: &Arc<Place>, rows: Vec<Row>) -> Vec<Entry> {
+    pub async fn load(self: &Arc<Self>, place: &Arc<Place>, rows: Vec<Row>) -> Vec<Entry> {
         let (core, place) = (self.clone(), place.clone());
         host::blocking(move || {
             core.secret_names.lock().extend(rows.iter().flat_map(host::secret_names));
@@ -210,6 +208,11 @@ impl Core {
         })
         .await
     }
+}
+
+/// Runs `work` to its end even if the caller stops waiting, so that nothing is left half done.
+async fn detached<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+    tokio::spawn(work).await.map_err(|_| Error::Cancelled)?
 }
 
 /// An error that lists `failures`, if there are any.

@@ -10,8 +10,9 @@ mod host;
 mod kernel;
 mod plugin;
 mod scope;
+mod transaction;
 
 pub use graph::{State, Status};
 pub use kernel::{Kernel, Options, Presets};
-pub use plugin::Builtin;
+pub use plugin::{APP, Builtin};
 pub use wasmtime::component::Val;

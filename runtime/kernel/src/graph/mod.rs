@@ -32,6 +32,9 @@ pub struct Graph {
     next_key: Key,
     /// Covers the slots that are not retired.
     plan: Plan,
+    /// A transaction is open, and what is mounted now may yet be rolled back.
+    pub is_changing: bool,
+    is_closed: bool,
 }
 
 /// Changes to what is mounted.
@@ -58,9 +61,9 @@ impl Graph {
         self.replan();
     }
 
-    /// Why `entries` could not be added, or take the place of `replaced`'s configured rows.
-    pub fn objections(&self, entries: &[Entry], replaced: Option<&Place>) -> Vec<Status> {
-        let stays = |slot: &Slot| !slot.retired && !replaced.is_some_and(|place| is_configured(slot, place));
+    /// Why `entries` could not be added, or take the place of all the configured rows.
+    pub fn objections(&self, entries: &[Entry], replacing: bool) -> Vec<Status> {
+        let stays = |slot: &Slot| !slot.retired && (slot.is_child || !replacing);
         let mut proposed: BTreeMap<Key, &Entry> = self
             .slots
             .iter()
@@ -97,8 +100,14 @@ impl Graph {
         self.replan();
     }
 
+    /// Retires every row, and any that a change still under way would add.
+    pub fn close(&mut self) {
+        self.is_closed = true;
+        self.retire(|_, _| true);
+    }
+
     fn insert(&mut self, entry: Entry, is_child: bool) -> Key {
-        self.slots.insert(self.next_key, Slot::new(entry, is_child));
+        self.slots.entry(self.next_key).or_insert(Slot::new(entry, is_child)).retired = self.is_closed;
         self.next_key += 1;
         self.next_key - 1
     }

@@ -96,7 +96,7 @@ impl Plan {
         }
         let listens =
             |event: &&String| self.listeners.get(event.as_str()).is_some_and(|keys| keys.contains(&key));
-        if let Some(event) = row.required.iter().find(|event| !listens(event)) {
+        if let Some(event) = row.required.iter().find(|event| *event != crate::plugin::APP && !listens(event)) {
             return Err(format!(
                 "it is required for `{event}` but does not listen to it; correct `required`"
             ));

@@ -28,6 +28,9 @@ pub fn row(parent: &Fiber, id: &str, config: &str, grants: &str) -> Result<Row> 
     let invalid =
         |what: &str, error: serde_json::Error| Error::failed("INVALID_ROW", format!("{what}: {error}"));
     let grants: Grants = serde_json::from_str(grants).map_err(|error| invalid("grants", error))?;
+    if grants.consent {
+        return Err(Error::Denied("the `consent` grant cannot be passed on to a child plugin".into()));
+    }
     if let Some(grant) = grants::excess(&grants, &parent.row.grants) {
         return Err(
             parent.denial(&format!("pass on a `{grant}` grant that it lacks"), &format!("{grant}: …"))
@@ -64,7 +67,7 @@ impl Child {
             {
                 return Err(Error::failed("INVALID_ROW", format!("`{}` is already mounted here", row.id)));
             }
-            refuse(&graph.objections(std::slice::from_ref(&entry), None))?;
+            refuse(&graph.objections(std::slice::from_ref(&entry), false))?;
             Ok(graph.add_child(entry))
         })?;
         let child = Self { core, key, removed };

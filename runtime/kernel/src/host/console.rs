@@ -78,6 +78,11 @@ fn read_stdin() -> io::Result<Vec<u8>> {
 }
 
 impl wit::Host for Guest {
+    fn discard_input(&mut self) -> Answer<()> {
+        let discard = || rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+        answer(require(&self.fiber).and_then(|()| discard().map_err(|error| io_error(error.into()))))
+    }
+
     fn is_terminal(&mut self, channel: wit::Channel) -> Result<bool> {
         Ok(self.fiber.row.grants.console
             && match channel {

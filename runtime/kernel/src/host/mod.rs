@@ -3,6 +3,7 @@
 
 mod blobs;
 mod children;
+mod consent;
 mod console;
 mod files;
 mod http;
@@ -19,6 +20,7 @@ use wasmtime::component::{Accessor, HasSelf, Linker, Resource};
 
 pub use blobs::Blob;
 pub use children::Child;
+pub use consent::{Consent, Level};
 pub use console::Console;
 pub use http::secret_names;
 
@@ -37,6 +39,8 @@ mod bindings {
             "tenon:kernel/plugins.plugin": super::plugins::PluginHandle,
             "tenon:kernel/plugins.child": super::Child,
             "tenon:kernel/blobs.blob": super::Blob,
+            "tenon:host/consent.desk": super::consent::Desk,
+            "tenon:host/consent.question": super::consent::Question,
             "tenon:host/process.child": super::process::Running,
             "tenon:host/http.response": super::http::Response,
             "tenon:host/store.journal": super::store::Journal,

@@ -16,6 +16,12 @@ const MAX_LOG_BYTES: usize = 4096;
 
 pub type PluginHandle = Arc<Fiber>;
 
+/// The plugin whose call the guest is serving.
+pub fn caller_of<T>(store: &mut Access<T, Host>) -> Result<Option<Arc<Fiber>>> {
+    let task = store.as_context_mut().async_call_stack()?.last();
+    Ok(task.and_then(|task| store.get().callers.get(&task)?.1.clone()))
+}
+
 impl wit::Host for Guest {
     fn statuses(&mut self) -> Answer<Vec<wit::Status>> {
         let granted = self.fiber.require(self.fiber.row.grants.inspect, "list the plugins", "inspect: true");
@@ -25,10 +31,7 @@ impl wit::Host for Guest {
 
 impl<T> wit::HostWithStore<T> for Host {
     fn caller(mut store: Access<T, Self>) -> Result<Option<Resource<PluginHandle>>> {
-        let task = store.as_context_mut().async_call_stack()?.last();
-        let guest = store.get();
-        let caller = task.and_then(|task| guest.callers.get(&task)?.1.clone());
-        caller.map(|caller| guest.ledger.add(caller)).transpose()
+        caller_of(&mut store)?.map(|caller| store.get().ledger.add(caller)).transpose()
     }
 
     async fn mount(

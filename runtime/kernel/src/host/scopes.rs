@@ -20,7 +20,7 @@ const MAX_DEPTH: usize = 64;
 /// lent by using its own.
 fn own_scope(core: &Core, fiber: &Fiber) -> Scope {
     let ceiling = match fiber.row.grants.scopes {
-        true => core.ceiling.clone(),
+        true => core.consent.chosen().unwrap_or_else(|| core.ceiling.clone()),
         false => Arc::new(Ceiling { workspace: "/".into(), hidden: vec!["/".into()], ..Ceiling::default() }),
     };
     Scope { place: fiber.place.clone(), ceiling, signal: fiber.gone.clone() }
@@ -129,9 +129,12 @@ impl<T> wit::HostScopeWithStore<T> for Host {
 
     async fn settled(store: &Accessor<T, Self>, scope: Resource<Scope>) -> Result<()> {
         let (core, fiber, scope) = (store.core(), store.fiber(), store.held(&scope)?);
-        // A plugin that is itself coming or going would be waiting for its own call to end.
+        let caller = store.with(|mut store| super::plugins::caller_of(&mut store))?;
         let settled = core.until(|graph| {
-            !graph.is_serving(&fiber) || graph.is_settled(|entry| scope.place.is_within(&entry.place))
+            // A plugin that is coming or going cannot settle until this very call returns.
+            let is_in_the_way = [&fiber].into_iter().chain(&caller).any(|fiber| !graph.is_serving(fiber));
+            is_in_the_way
+                || (!graph.is_changing && graph.is_settled(|entry| scope.place.is_within(&entry.place)))
         });
         scope.signal.run_until_cancelled(settled).await;
         Ok(())
