@@ -12,6 +12,7 @@ mod kernel;
 mod launcher;
 mod models;
 mod providers;
+mod reload;
 mod sessions;
 mod shell;
 mod tools;
