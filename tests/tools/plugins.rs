@@ -64,6 +64,13 @@ fn the_grants_that_denials_name_allow_those_calls() {
 }
 
 #[test]
+fn a_plugin_gets_no_more_than_its_manifest_asks_for() {
+    let rig = with_probes("grants: { files: write }");
+    let [denial] = probe(&rig, ["write-to-host"]);
+    assert!(denial.starts_with("Error: ") && !rig.path("touched").exists(), "{denial}");
+}
+
+#[test]
 fn a_panic_gives_its_text_and_the_next_call_a_new_instance() {
     let [first, second, panicked, after] = probe(&with_probes(""), ["count", "count", "panic", "count"]);
     assert_contains(&panicked, "Error: plugin `probes` failed");

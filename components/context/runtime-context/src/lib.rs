@@ -1,5 +1,6 @@
 //! Tells the model its folder, the date and its permissions, whenever they change.
 
+use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use tenon_sdk::scopes::Ceiling;
@@ -51,11 +52,15 @@ fn permissions(ceiling: &Ceiling) -> String {
         _ => root,
     });
     let writing = match roots.collect::<Vec<_>>().as_slice() {
-        [] => "files are read-only".to_owned(),
+        [] => "you can write nowhere".to_owned(),
         roots => format!("you can write only under {}", roots.join(" and ")),
     };
     let network = if ceiling.network { "can use" } else { "cannot use" };
-    format!("{writing}. Commands {network} the network.")
+    let inside_workspace = |root: &String| Path::new(root).starts_with(&ceiling.workspace);
+    let around_workspace = |root: &String| Path::new(&ceiling.workspace).starts_with(root);
+    let can_edit = ceiling.writable.iter().any(|root| inside_workspace(root) || around_workspace(root));
+    let read_only = if can_edit { "" } else { "the working folder is read-only, and " };
+    format!("{read_only}{writing}. Commands {network} the network.")
 }
 
 tenon_sdk::plugin!(RuntimeContext, exports: [pre_step], priority: 10);
