@@ -8,7 +8,7 @@ use crate::support::{Rig, Script, assert_contains, fixture};
 
 const WITHOUT_SCRIBE: &str = "- id: scribe\n  disabled: true\n";
 
-fn with_scribe(may_append: &str) -> Rig {
+fn with_scribe(allow: &str) -> Rig {
     Rig::new().patch(&format!(
         "- insert:
     - id: scribe
@@ -16,7 +16,7 @@ fn with_scribe(may_append: &str) -> Rig {
       grants:
         listen: [tenon:agent/pre-step]
         import: [tenon:agent/session-reader, tenon:agent/session-writer]
-        allow: {{ append: [{may_append}] }}
+        allow: {{ {allow} }}
 ",
         fixture("scribe").display()
     ))
@@ -30,7 +30,7 @@ fn note(rig: &Rig, events: &[[&str; 2]]) -> String {
 
 #[test]
 fn a_session_with_a_plugins_own_events_resumes_without_that_plugin() {
-    let rig = with_scribe("'acme/*'");
+    let rig = with_scribe("append: [acme/*]");
     assert_eq!(note(&rig, &[["acme/note", "{\n  \"text\": \"a\\nb\"\r\n}"]]), "noted");
     assert_eq!(rig.log().data_of("acme/note"), [&json!({ "text": "a\nb" })]);
 
@@ -47,7 +47,7 @@ fn an_append_with_one_bad_item_adds_nothing() {
         (["user/message", forged], "append it as a message"),
         (["acme/note", "{unfinished"], "nothing was logged"),
     ] {
-        let rig = with_scribe("'acme/*', user/message");
+        let rig = with_scribe("append: [acme/*, user/message]");
         let answer = note(&rig, &[["acme/note", "{}"], bad]);
         assert!(answer.starts_with("Error: "), "{answer}");
         assert_contains(&answer, message);
@@ -57,7 +57,7 @@ fn an_append_with_one_bad_item_adds_nothing() {
 
 #[test]
 fn a_replaced_span_leaves_the_surface_but_not_the_log() {
-    let rig = with_scribe("user/message");
+    let rig = with_scribe("replace: [user/message]");
     rig.ask(Script::new().says("about apples"), "apples").assert_code(0);
 
     let summarised = continued(&rig, "summarise");
@@ -65,6 +65,14 @@ fn a_replaced_span_leaves_the_surface_but_not_the_log() {
     assert!(!summarised.last_request().text.contains("apples"));
     assert_contains(&rig.log().text, "about apples");
     assert_extends(summarised.last_request(), continued(&rig, "more").last_request());
+}
+
+#[test]
+fn leave_to_append_is_not_leave_to_replace() {
+    let rig = with_scribe("append: [user/message]");
+    rig.ask(Script::new().says("about apples"), "apples").assert_code(0);
+    assert_contains(&continued(&rig, "summarise").assert_code(1).stderr, "replace");
+    assert_contains(&continued(&rig, "more").last_request().text, "about apples");
 }
 
 #[test]

@@ -2,10 +2,11 @@
 //! `main`, and [`observe`] from its `session-event` listener.
 
 mod escape;
+pub mod flags;
 mod happening;
 mod json;
 mod outcome;
-mod progress;
+pub mod progress;
 
 use std::pin::pin;
 use std::rc::Rc;
@@ -14,11 +15,11 @@ use tenon_sdk::agents::{self, Agent};
 use tenon_sdk::console::{self, Channel, Signal};
 use tenon_sdk::futures::future::{Either, pending, select};
 use tenon_sdk::types::{AgentOptions, Delivery, Event, Message};
-use tenon_sdk::{Error, Result, State, scopes};
+use tenon_sdk::{Error, Result, State};
 
 pub use crate::escape::printable;
-use crate::happening::Happening;
-use crate::outcome::Outcome;
+pub use crate::happening::Happening;
+pub use crate::outcome::Outcome;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -104,7 +105,7 @@ async fn perform(
     });
     WATCHED.set(Some(watched.clone()));
     if style == Style::Json {
-        watched.print(json::session(&watched.session, &scopes::own().ceiling().workspace)).await?;
+        watched.print(json::session(&watched.session, &watched.agent.workspace().await?)).await?;
     }
 
     watched.agent.send(Message::user("user", task), Delivery::FollowUp).await?;

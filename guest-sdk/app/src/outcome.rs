@@ -12,7 +12,7 @@ const BAD_USAGE: u8 = 2;
 
 pub struct Outcome {
     pub exit_code: u8,
-    error: Option<Error>,
+    pub error: Option<Error>,
     /// The last reply is the answer, or as much of it as there is.
     has_answer: bool,
 }

@@ -43,6 +43,10 @@ impl agents::GuestAgent for Handle {
         Ok(self.0.settings.id.clone())
     }
 
+    async fn workspace(&self) -> Result<String> {
+        Ok(self.0.settings.scope.ceiling().workspace)
+    }
+
     async fn send(&self, message: Message, delivery: Delivery) -> Result<()> {
         self.0.send(message, delivery).await
     }

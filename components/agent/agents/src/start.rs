@@ -2,10 +2,10 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tenon_sdk::scopes::{self, Scope};
-use tenon_sdk::types::{AgentOptions, Header, History, Route};
-use tenon_sdk::{Error, Result, llm, session_reader, sessions};
+use tenon_sdk::types::{AgentOptions, Header, History, Item, Route};
+use tenon_sdk::{Error, Result, consent, llm, session_reader, sessions};
 use uuid::Uuid;
 
 use crate::agent::{Agent, Settings};
@@ -13,6 +13,14 @@ use crate::inbox::{self, Inbox};
 use crate::loops;
 
 pub async fn start(options: AgentOptions) -> Result<Agent> {
+    let agent = assemble(options).await?;
+    // A record, never read back: the ceiling comes from the launch or from a person.
+    let preset = consent::level_of(&agent.settings.scope);
+    agent.log(vec![Item::event("permission/preset", json!({ "preset": preset }))], false).await?;
+    Ok(agent)
+}
+
+async fn assemble(options: AgentOptions) -> Result<Agent> {
     let AgentOptions { history, preset, route, max_steps } = options;
     let cwd = scopes::own().ceiling().workspace;
     let earlier = earlier_session(history, &cwd).await?;

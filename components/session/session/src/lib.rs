@@ -89,11 +89,13 @@ impl session_writer::Guest for Sessions {
     async fn append(scope: &Scope, items: Vec<Item>, sync: bool) -> Result<()> {
         let caller = plugins::caller().ok_or_else(|| Error::Denied("only a plugin may append".into()))?;
         for item in &items {
-            let kind = match item {
-                Item::Message(new) => line::surface_type(new.message.role),
-                Item::Event(new) => &new.type_,
-            };
-            caller.may("append", kind)?;
+            match item {
+                Item::Event(new) => caller.may("append", &new.type_)?,
+                Item::Message(new) => {
+                    let grant = if new.replaces.is_some() { "replace" } else { "append" };
+                    caller.may(grant, line::surface_type(new.message.role))?;
+                }
+            }
         }
         journal_of(scope)?.append(scope, items, sync).await
     }
