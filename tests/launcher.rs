@@ -23,7 +23,7 @@ fn bad_usage_exits_with_2_and_the_way_out() {
     let cases: [(&[&str], &str); 7] = [
         (&[], "name a command"),
         (&["rnu", "hello"], "did you mean `run`?"),
-        (&["--json"], "must come after a command"),
+        (&["--json"], "invalid option '--json'"),
         (&["--profile", "hedless"], "did you mean `headless`?"),
         (&["run", "--permission", "everything", "hello"], "workspace-write"),
         (&["run", "hello", "--patch"], "a value is required"),

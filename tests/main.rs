@@ -3,10 +3,12 @@
 
 mod support;
 
+mod approvals;
 mod config;
 mod demo;
 mod context;
 mod files;
+mod guards;
 mod headless;
 mod kernel;
 mod launcher;

@@ -46,7 +46,7 @@ fn a_turn_is_logged_in_order_under_a_header_that_names_the_format() {
     types.dedup();
     assert_eq!(
         types.join(" "),
-        "agent/inbox/spliced turn/start agent/inbox/spliced step/start system/message user/message \
+        "permission/preset agent/inbox/spliced turn/start agent/inbox/spliced step/start system/message user/message \
          assistant/message tool/call tool/result step/end step/start assistant/message step/end turn/end"
     );
 }

@@ -45,7 +45,7 @@
           - tenon:agent/pre-step
           - tenon:agent/turn-stopping
           - tenon:agent/agent-disposed
-        allow: { append: ["turn/*", "step/*", "agent/*", system/message, user/message] }
+        allow: { append: ["turn/*", "step/*", "agent/*", permission/preset, system/message, user/message] }
 
     - id: llm
       name: llm
@@ -116,3 +116,20 @@
         provide: [tenon:agent/shell]
         process: true
         files: write
+
+    - id: permissions
+      name: permissions
+      required: [tenon:kernel/app, tenon:agent/tool-guard, tenon:agent/execute]
+      grants:
+        consent: true
+        provide: [tenon:agent/approvals]
+        listen: [tenon:agent/tool-guard, tenon:agent/execute, tenon:agent/agent-disposed]
+        import: [tenon:agent/session-writer]
+        allow: { append: ["approval/*"] }
+
+    - id: guards
+      name: guards
+      required: [tenon:kernel/app]
+      grants:
+        listen: [tenon:agent/execute, tenon:agent/pre-step, tenon:agent/agent-disposed]
+        import: [tenon:agent/session-reader]

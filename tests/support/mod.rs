@@ -15,6 +15,7 @@ mod process;
 mod request;
 mod rig;
 mod script;
+mod terminal;
 
 use std::time::{Duration, Instant};
 
@@ -25,6 +26,7 @@ pub use process::{Run, Running};
 pub use request::{Request, ToolResult};
 pub use rig::Rig;
 pub use script::{Reply, Script};
+pub use terminal::Terminal;
 
 /// How long anything may take before its test is called hung.
 const PATIENCE: Duration = Duration::from_secs(120);

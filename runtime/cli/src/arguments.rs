@@ -14,12 +14,18 @@ pub enum Permission {
     DangerFullAccess,
 }
 
+impl Permission {
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+}
+
 #[derive(Debug, Parser)]
 #[command(
     name = "tenon",
     version,
     about,
-    override_usage = "tenon COMMAND [OPTIONS] [ARGUMENTS]\n       tenon --profile NAME [OPTIONS] [ARGUMENTS]",
+    override_usage = "tenon [--continue | --resume ID] [--model PROVIDER/MODEL] [OPTIONS]\n       tenon COMMAND [OPTIONS] [ARGUMENTS]\n       tenon --profile NAME [OPTIONS] [ARGUMENTS]",
     disable_help_flag = true
 )]
 pub struct Flags {
@@ -84,6 +90,12 @@ impl Arguments {
         }
         Ok(Self { flags: Flags::parse_from(own), command, for_app })
     }
+}
+
+/// Parses the arguments of a command that the launcher runs itself. Exits on `--help` or a misuse.
+pub fn of_command<C: Parser>(words: Vec<String>, flags: &Flags) -> C {
+    let help = flags.help.then(|| "--help".to_owned());
+    C::parse_from(["tenon".to_owned()].into_iter().chain(words).chain(help))
 }
 
 fn spells(word: &str, flag: &Arg) -> bool {

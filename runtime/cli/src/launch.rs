@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Result, bail};
+use clap::ValueEnum;
 use tenon_config::{Composition, Row, Sandbox, Source, Workspace};
 use tenon_kernel::{Kernel, Options, Presets, State, Status};
 
-use crate::arguments::Flags;
+use crate::arguments::{Flags, Permission};
 use crate::folders::Folders;
 use crate::reload::Reloader;
 use crate::{FAILURE, ceiling, embedded, output};
@@ -62,9 +63,17 @@ impl Launch<'_> {
         let read_at = SystemTime::now();
         let Blueprint { rows, presets, sandbox, workspace, files, demanded } = read()?;
         let folders = Folders::create(workspace, home)?;
+        let ceiling_of = |permission| ceiling::for_launch(permission, &sandbox, &folders, home, &files);
+        let ceiling = ceiling_of(flags.permission)?;
+        // All are fixed now, before anything that the model runs can move a link under them.
+        let levels = Permission::value_variants().iter().map(|&permission| {
+            let ceiling = if permission == flags.permission { ceiling.clone() } else { ceiling_of(permission)? };
+            Ok((permission.name(), ceiling))
+        });
+        let levels = levels.collect::<Result<_>>()?;
         let options = Options {
             home: folders.home.clone(),
-            ceiling: ceiling::for_launch(flags.permission, &sandbox, &folders, home, &files)?,
+            ceiling,
             builtins: embedded::PLUGINS,
             presets,
         };
@@ -73,9 +82,11 @@ impl Launch<'_> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let outcome = runtime.block_on(async {
             let kernel = Kernel::new(options)?;
+            kernel.offer_levels(levels);
+            let essential = essential_rows(&rows);
             kernel.boot(rows).await;
             let outcome = tokio::select! {
-                outcome = serve(&kernel, &demanded, arguments) => outcome,
+                outcome = serve(&kernel, &demanded, &essential, arguments) => outcome,
                 never = reloader.follow(&kernel) => match never {},
             };
             kernel.shutdown().await;
@@ -87,12 +98,22 @@ impl Launch<'_> {
     }
 }
 
-async fn serve(kernel: &Kernel, demanded: &[String], arguments: Vec<String>) -> Result<u8> {
+/// The rows without which the app must not run, such as the one that holds the user's deny rules.
+fn essential_rows(rows: &[Row]) -> Vec<String> {
+    let essential = rows.iter().filter(|row| row.required.iter().any(|name| name == tenon_kernel::APP));
+    essential.map(|row| row.id.clone()).collect()
+}
+
+async fn serve(kernel: &Kernel, demanded: &[String], essential: &[String], arguments: Vec<String>) -> Result<u8> {
     let is_missing = |id, state| demanded.contains(id) && !matches!(state, &State::Active);
     let statuses = kernel.statuses();
     if let Some(status) = statuses.iter().find(|status| is_missing(&status.id, &status.state)) {
         let cause = status.detail.as_deref().unwrap_or("it is not active");
         bail!("the plugin `{}` did not start: {cause}\n  fix it, or leave out its --plugin", status.id);
+    }
+    if let Some(status) = statuses.iter().find(|row| essential.contains(&row.id) && row.state != State::Active) {
+        let cause = status.detail.as_deref().unwrap_or("it is not active");
+        bail!("the required row `{}` did not start: {cause}\n  fix it; --dump-config shows where it is set", status.id);
     }
     let active =
         |statuses: &[Status]| statuses.iter().filter(|row| matches!(row.state, State::Active)).count();

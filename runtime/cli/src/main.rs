@@ -5,6 +5,7 @@ mod ceiling;
 mod folders;
 mod launch;
 mod output;
+mod plugin;
 mod reload;
 
 /// `PLUGINS` and `PRESETS`, which the build script makes from `components/` and `presets/`.
@@ -14,11 +15,13 @@ mod embedded {
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use tenon_config::{Composition, Library};
 
 use crate::arguments::Arguments;
 use crate::launch::{Blueprint, Launch};
+
+const DEFAULT_PROFILE: &str = "terminal";
 
 const SUCCESS: u8 = 0;
 const FAILURE: u8 = 1;
@@ -39,14 +42,15 @@ fn run() -> Result<u8> {
     let plugins = embedded::PLUGINS.iter().map(|plugin| plugin.name).collect();
     let library = Library { files: embedded::PRESETS, plugins, home: home.clone() };
 
+    if command.as_deref() == Some("plugin") {
+        return arguments::of_command::<plugin::Command>(for_app, &flags).run(&library);
+    }
+
     let aliased = command.map(|command| library.profile_for(&command)).transpose()?;
-    let Some(profile) = flags.profile.clone().or(aliased) else {
-        let help = arguments::help(&library.aliases()?);
-        match for_app.first() {
-            _ if flags.help => return output::print(&help).map(|()| SUCCESS),
-            Some(word) => bail!("`{word}` must come after a command or --profile\n\n{}", help.trim_end()),
-            None => bail!("name a command, or a profile with --profile\n\n{}", help.trim_end()),
-        }
+    let profile = match flags.profile.clone().or(aliased) {
+        Some(profile) => profile,
+        None if flags.help => return output::print(&arguments::help(&library.aliases()?)).map(|()| SUCCESS),
+        None => DEFAULT_PROFILE.to_owned(),
     };
 
     if flags.dump_default_config {

@@ -12,6 +12,7 @@ mod library;
 mod row;
 mod typed;
 mod variables;
+mod wording;
 mod yaml;
 
 pub use composition::{Composition, Sandbox, Workspace};
@@ -19,3 +20,4 @@ pub use error::{Error, Result};
 pub use library::{Alias, Library};
 pub use row::{Budget, FileAccess, Grants, HttpGrant, Row, Source};
 pub use variables::Environment;
+pub use wording::Wording;

@@ -203,7 +203,7 @@ impl Core {
         host::blocking(move || {
             core.secret_names.lock().extend(rows.iter().flat_map(host::secret_names));
             let plugins = core.loader.load_all(&rows.iter().map(|row| &row.source).collect::<Vec<_>>());
-            let entry = |(row, plugin)| Entry { row: Arc::new(row), place: place.clone(), plugin };
+            let entry = |(row, plugin)| Entry::new(row, place.clone(), plugin);
             rows.into_iter().zip(plugins).map(entry).collect()
         })
         .await
@@ -226,7 +226,7 @@ pub fn refuse(failures: &[Status]) -> Result<()> {
     }
 }
 
-fn engine() -> wasmtime::Result<Engine> {
+pub fn engine() -> wasmtime::Result<Engine> {
     /// Room for a few hundred of the 4 GiB reservations that make bounds checks free.
     const AMPLE_ADDRESS_SPACE: u64 = 1 << 40;
     let mut config = crate::engine::config();

@@ -2,6 +2,7 @@
 //! grants and budget, and undoes what each did when it goes. It has authority and no behaviour.
 
 mod broker;
+mod describe;
 mod engine;
 mod fiber;
 mod grants;
@@ -12,7 +13,9 @@ mod plugin;
 mod scope;
 mod transaction;
 
+pub use describe::{Description, describe};
 pub use graph::{State, Status};
 pub use kernel::{Kernel, Options, Presets};
 pub use plugin::{APP, Builtin};
+pub use plugin::{MAX_COMPONENT_MB, read_component};
 pub use wasmtime::component::Val;

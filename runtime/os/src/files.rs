@@ -29,6 +29,11 @@ pub struct FileInfo {
     pub size: u64,
 }
 
+/// Absolute, with `..` and links resolved. It need not exist.
+pub fn resolve(ceiling: &Ceiling, path: &str) -> Result<String> {
+    Ok(Location::resolve(ceiling, path)?.path().to_string_lossy().into_owned())
+}
+
 pub fn stat(ceiling: &Ceiling, path: &str) -> Result<FileInfo> {
     let location = Location::resolve(ceiling, path)?;
     let status = location.status()?;

@@ -20,6 +20,8 @@ struct Args {
     timeout_ms: Option<u64>,
     /// The folder to run in, absolute or relative to the workspace.
     workdir: Option<String>,
+    #[serde(flatten)]
+    _escalation: tenon_sdk::Escalation,
 }
 
 struct Bash;

@@ -1,7 +1,7 @@
 //! What the model reads of a finished command.
 
-use tenon_sdk::Scope;
 use tenon_sdk::types::{Captured, Finished};
+use tenon_sdk::{Escalation, Scope};
 
 const WRITE_REFUSALS: [&str; 2] = ["read-only file system", "device or resource busy"];
 const NETWORK_REFUSALS: [&str; 5] =
@@ -54,5 +54,5 @@ fn sandbox_hint(finished: &Finished, scope: &Scope) -> Option<String> {
     } else {
         return None;
     };
-    Some(format!("[the sandbox may be the cause: {rule}. Only the user can change that]"))
+    Some(format!("[the sandbox may be the cause: {rule}. {}]", Escalation::HINT))
 }

@@ -21,6 +21,8 @@ pub struct Args {
     new_string: String,
     /// Replace every occurrence. Otherwise there must be exactly one.
     replace_all: Option<bool>,
+    #[serde(flatten)]
+    _escalation: tenon_sdk::Escalation,
 }
 
 pub struct Edit;

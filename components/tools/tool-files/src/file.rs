@@ -1,7 +1,7 @@
 //! A regular file, reached through `fs`.
 
 use tenon_sdk::types::FileKind;
-use tenon_sdk::{Blob, Error, Result, Scope, fs, fs_writer};
+use tenon_sdk::{Blob, Error, Escalation, Result, Scope, fs, fs_writer};
 
 /// A larger file can be read, in parts, but not changed.
 pub const MAX_CHANGED_BYTES: usize = 8 << 20;
@@ -37,7 +37,13 @@ impl File {
 }
 
 pub async fn store(scope: &Scope, path: &str, content: &[u8]) -> Result<()> {
-    fs_writer::write(scope, path.to_owned(), &Blob::from_bytes(content)?).await.map_err(code_denial)
+    let written = fs_writer::write(scope, path.to_owned(), &Blob::from_bytes(content)?).await;
+    written.map_err(|error| match error {
+        Error::Denied(reason) if scope.ceiling().sandboxed => {
+            code_denial(Error::Denied(format!("{reason}. {}.", Escalation::HINT)))
+        }
+        other => code_denial(other),
+    })
 }
 
 pub fn too_large(path: &str) -> Error {

@@ -12,6 +12,8 @@ pub struct Args {
     file_path: String,
     /// The whole file, exactly as it is to be.
     content: String,
+    #[serde(flatten)]
+    _escalation: tenon_sdk::Escalation,
 }
 
 pub struct Write;
@@ -22,7 +24,7 @@ impl Tool for Write {
         have read. To change part of a file, use `edit`.";
     type Args = Args;
 
-    async fn run(scope: &Scope, Args { file_path, content }: Args) -> Result<Output> {
+    async fn run(scope: &Scope, Args { file_path, content, .. }: Args) -> Result<Output> {
         let (verb, file) = match File::find(scope, &file_path).await {
             Ok(file) => {
                 Change::begin(scope, &file).await?.commit(scope, content.as_bytes(), None).await?;

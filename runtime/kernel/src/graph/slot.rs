@@ -42,6 +42,14 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// The row keeps only the grants that the plugin's manifest asks for.
+    pub fn new(mut row: Row, place: Arc<Place>, plugin: Loaded) -> Self {
+        if let Ok(plugin) = &plugin {
+            plugin.manifest.asks.narrow(&mut row.grants);
+        }
+        Self { row: Arc::new(row), place, plugin }
+    }
+
     pub fn export(&self, name: &str) -> Option<&Arc<Interface>> {
         self.plugin.as_ref().ok()?.exports.get(name)
     }

@@ -54,8 +54,8 @@ impl Child {
     pub async fn mount(core: Arc<Core>, row: Row, place: Arc<Place>, wasm: Blob) -> Result<Self> {
         let loading = core.clone();
         let plugin = blocking(move || loading.loader.load_bytes(&wasm.chunks().concat())).await;
-        let row = Arc::new(row);
-        let entry = Entry { row: row.clone(), place, plugin };
+        let entry = Entry::new(row, place, plugin);
+        let row = entry.row.clone();
         let (key, removed) = core.change(|graph| {
             if graph.row_count() >= MAX_ROWS {
                 return Err(Error::Denied(format!("{MAX_ROWS} plugins are mounted, which is the limit")));

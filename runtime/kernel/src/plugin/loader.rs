@@ -18,7 +18,7 @@ use wasmtime::component::{Component, Linker};
 use super::{Manifest, Plugin};
 use crate::fiber::Guest;
 
-const MAX_COMPONENT_MB: u64 = 256;
+pub const MAX_COMPONENT_MB: u64 = 256;
 
 /// A plugin that is part of the binary.
 pub struct Builtin {
@@ -74,7 +74,7 @@ impl Loader {
                 })?;
                 self.shared(name, || self.build(builtin.wasm, builtin.machine_code))
             }
-            Source::File(path) => read(path)
+            Source::File(path) => read_component(path)
                 .and_then(|wasm| self.load_bytes(&wasm))
                 .map_err(|why| format!("{} cannot be loaded: {why}", path.display())),
         }
@@ -141,7 +141,7 @@ impl Loader {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, String> {
+pub fn read_component(path: &Path) -> Result<Vec<u8>, String> {
     let (mut wasm, limit) = (Vec::new(), MAX_COMPONENT_MB << 20);
     fs::File::open(path)
         .and_then(|file| file.take(limit + 1).read_to_end(&mut wasm))

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::fmt;
 
 use serde::Deserialize;
-use tenon_config::FileAccess;
 use wasmparser::{Parser, Payload};
+
+use super::asks::Asks;
 
 const SECTION: &str = "tenon:manifest";
 
@@ -44,18 +45,12 @@ impl fmt::Display for Kind {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Manifest {
+    pub name: Option<String>,
+    pub version: Option<String>,
     pub priority: Option<i32>,
     pub interfaces: HashMap<String, Kind>,
     pub optional: Vec<String>,
     pub asks: Asks,
-}
-
-/// Narrows what the row grants. A capability that is left out is asked for whole, by importing it.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Asks {
-    pub http: Option<Vec<String>>,
-    pub files: Option<FileAccess>,
 }
 
 impl Manifest {
@@ -76,10 +71,11 @@ impl Manifest {
     }
 
     fn merge(&mut self, part: Self) {
+        self.name = part.name.or(self.name.take());
+        self.version = part.version.or(self.version.take());
         self.priority = part.priority.or(self.priority);
         self.interfaces.extend(part.interfaces);
         self.optional.extend(part.optional);
-        self.asks.http = part.asks.http.or(self.asks.http.take());
-        self.asks.files = part.asks.files.or(self.asks.files);
+        self.asks.merge(part.asks);
     }
 }

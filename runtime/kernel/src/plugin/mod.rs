@@ -1,5 +1,6 @@
 //! A compiled component, and what its type and manifest say that it needs and offers.
 
+mod asks;
 mod interface;
 mod loader;
 mod manifest;
@@ -12,8 +13,8 @@ use semver::Version;
 use wasmtime::component::types::{ComponentExtern, ComponentItem};
 use wasmtime::component::{Component, InstancePre, Linker};
 
-pub use interface::{Function, Interface, Unanswered, disposer_of};
-pub use loader::{Builtin, Loaded, Loader};
+pub use interface::{Function, Interface, Unanswered, compatible, disposer_of};
+pub use loader::{Builtin, Loaded, Loader, MAX_COMPONENT_MB, read_component};
 pub use manifest::{Kind, Manifest};
 
 use crate::fiber::Guest;

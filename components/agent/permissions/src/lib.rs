@@ -1,0 +1,95 @@
+//! Decides whether a call runs, and with which permissions: by the user's rules, or by asking.
+
+mod approval;
+mod command;
+mod request;
+mod rules;
+mod saved;
+
+use std::rc::Rc;
+
+use tenon_sdk::types::{Output, ToolCall};
+use tenon_sdk::{Error, Plugin, Result, Scope, State, execute, exports};
+
+use crate::request::Request;
+use crate::rules::{Config, Rules};
+
+static RULES: State<Option<Rc<Rules>>> = State::new(None);
+
+struct Permissions;
+
+tenon_sdk::plugin!(
+    Permissions,
+    exports: [tool_guard, execute, agent_disposed, approvals],
+    optional: [session_writer],
+    priority: -100,
+);
+
+impl Plugin for Permissions {
+    type Config = Config;
+
+    async fn activate(config: Config) -> Result<()> {
+        RULES.set(Some(Rc::new(Rules::new(config)?)));
+        Ok(())
+    }
+}
+
+fn rules() -> Result<Rc<Rules>> {
+    RULES.get().ok_or_else(|| Error::Unavailable("the permission rules are not loaded".into()))
+}
+
+impl exports::tool_guard::Guest for Permissions {
+    async fn check(scope: &Scope, call: ToolCall) -> Result<()> {
+        let rules = rules()?;
+        if rules.deny.is_empty() {
+            return Ok(());
+        }
+        let request = Request::of(scope, &call)?;
+        match rules.deny.iter().find(|rule| rule.catches(scope, &request)) {
+            Some(rule) => Err(Error::failed(
+                "RULE_DENIED",
+                format!("the user's rules deny it ({rule}). Do not look for another way to do the same"),
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+impl exports::execute::Guest for Permissions {
+    async fn wrap(scope: &Scope, call: ToolCall) -> Result<Output> {
+        let rules = rules()?;
+        // The pipeline has written the arguments out afresh, so no escape can disguise the name.
+        if rules.ask.is_empty() && !call.arguments.contains(request::LEVEL_ARGUMENT) {
+            return execute::wrap(scope, call).await;
+        }
+        let request = Request::of(scope, &call)?;
+        let must_ask = rules.ask.iter().any(|rule| rule.catches(scope, &request));
+        if !must_ask && request.raise.is_none() {
+            return execute::wrap(scope, call).await;
+        }
+        let rule = rules.allow.iter().find(|rule| !must_ask && rule.allows(&request));
+        let (permitted, _canceller) = approval::obtain(scope, &call.id, &request, rule).await?;
+        // A person takes a while to answer, and a command in the background can move a link meanwhile.
+        if Request::of(scope, &call)? != request {
+            return Err(Error::failed("APPROVAL_STALE", "the path changed while it was being approved"));
+        }
+        execute::wrap(&permitted, call).await
+    }
+}
+
+impl exports::agent_disposed::Guest for Permissions {
+    async fn disposed(scope: &Scope) -> Result<()> {
+        approval::end_session(scope);
+        Ok(())
+    }
+}
+
+impl exports::approvals::Guest for Permissions {
+    async fn saved(scope: &Scope) -> Result<Vec<String>> {
+        saved::list(scope).await
+    }
+
+    async fn forget(scope: &Scope, description: String) -> Result<()> {
+        saved::forget(scope, description).await
+    }
+}

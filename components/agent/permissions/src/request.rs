@@ -1,0 +1,108 @@
+//! What a call asks for, in the terms that rules and questions use.
+
+use serde_json::{Map, Value};
+use tenon_sdk::consent::{self, Act, Wish};
+use tenon_sdk::types::ToolCall;
+use tenon_sdk::{Error, Result, Scope};
+
+pub const LEVEL_ARGUMENT: &str = "sandbox_permissions";
+const PATH_ARGUMENTS: [&str; 3] = ["file_path", "path", "workdir"];
+
+#[derive(PartialEq)]
+pub struct Request {
+    pub tool: String,
+    pub workspace: String,
+    /// The level that the call has.
+    held: Option<String>,
+    /// The level that it asks for, if that is more.
+    pub raise: Option<String>,
+    pub reason: Option<String>,
+    pub target: Target,
+    /// Whatever looks like a command or a path, in any tool. Enough to stop a call, but not to allow
+    /// one, since a tool ignores arguments that it does not have.
+    pub command: Option<String>,
+    pub paths: Vec<String>,
+}
+
+/// What the call acts on, where the tool is known. Paths are resolved.
+#[derive(PartialEq)]
+pub enum Target {
+    Command { text: String, directory: Option<String> },
+    File { path: String, change: Option<String> },
+    Other { arguments: String },
+}
+
+impl Request {
+    pub fn of(scope: &Scope, call: &ToolCall) -> Result<Self> {
+        let mut arguments: Map<String, Value> = serde_json::from_str(&call.arguments)
+            .map_err(|error| Error::failed("INVALID_ARGS", format!("the arguments are not an object: {error}")))?;
+        let mut take = |name| Some(arguments.remove(name)?.as_str()?.to_owned());
+        let (level, reason) = (take(LEVEL_ARGUMENT), take("justification"));
+        let raise = match level {
+            Some(level) if !consent::has_level(scope, &level)? => Some(level),
+            _ => None,
+        };
+
+        let workspace = scope.ceiling().workspace;
+        let text = |name: &str| arguments.get(name).and_then(Value::as_str);
+        let locate = |name: &str| text(name).map(|path| consent::locate(scope, path)).transpose();
+        let mut paths = Vec::new();
+        for name in PATH_ARGUMENTS {
+            paths.extend(text(name).map(|path| as_spelt(&workspace, path)));
+            paths.extend(locate(name)?);
+        }
+        let command = text("command").map(String::from);
+        let target = match (call.name.as_str(), &command, locate("file_path")?) {
+            ("bash", Some(text), _) => Target::Command { text: text.clone(), directory: locate("workdir")? },
+            ("read" | "write" | "edit", _, Some(path)) => {
+                let shown = ["content", "old_string", "new_string"].into_iter();
+                let shown = shown.filter_map(|name| Some(format!("{name}: {}", text(name)?)));
+                Target::File { path, change: shown.reduce(|all, next| format!("{all} · {next}")) }
+            }
+            _ => Target::Other { arguments: Value::Object(arguments.clone()).to_string() },
+        };
+        let (held, reason) = (consent::level_of(scope), reason.filter(|reason| !reason.trim().is_empty()));
+        Ok(Self { tool: call.name.clone(), workspace, held, raise, reason, target, command, paths })
+    }
+
+    pub fn subject(&self) -> String {
+        match &self.target {
+            Target::Command { text, directory: Some(directory) } => {
+                format!("cd '{}'\n{text}", directory.replace('\'', r"'\''"))
+            }
+            Target::Command { text, .. } | Target::File { path: text, .. } => text.clone(),
+            Target::Other { arguments } => arguments.clone(),
+        }
+    }
+
+    /// All that a remembered answer is bound to.
+    pub fn description(&self) -> String {
+        let held = self.held.as_deref().unwrap_or("narrowed permissions");
+        let raise = self.raise.as_ref().map(|level| format!(", raised to {level}")).unwrap_or_default();
+        format!("{} under {held}{raise}: {}", self.tool, self.subject())
+    }
+
+    pub fn wish(&self) -> Wish {
+        Wish::Act(Act {
+            level: self.raise.clone(),
+            action: format!("this call of `{}`", self.tool),
+            subject: self.subject(),
+            detail: if let Target::File { change, .. } = &self.target { change.clone() } else { None },
+            reason: self.reason.clone(),
+        })
+    }
+}
+
+/// Absolute and free of `..`, but with its links left in.
+fn as_spelt(workspace: &str, path: &str) -> String {
+    let start = if path.starts_with('/') { "" } else { workspace };
+    let mut parts = Vec::new();
+    for part in start.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop(),
+            name => parts.push(name),
+        }
+    }
+    format!("/{}", parts.join("/"))
+}

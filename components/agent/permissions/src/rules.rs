@@ -1,0 +1,176 @@
+//! The rules in the row's configuration.
+
+use std::fmt::{self, Display};
+use std::path::Path;
+
+use glob::{MatchOptions, Pattern};
+use serde::Deserialize;
+use serde_json::Value;
+use tenon_sdk::{Error, Result, Scope, consent};
+
+use crate::command::{self, Words};
+use crate::request::{Request, Target};
+
+/// Leaving the sandbox has to be spelt out.
+const DEFAULT_LEVEL: &str = "workspace-write";
+
+/// Each rule is read apart, so that an error can name it.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    allow: Vec<Value>,
+    ask: Vec<Value>,
+    deny: Vec<Value>,
+}
+
+pub struct Rules {
+    pub allow: Vec<Rule>,
+    pub ask: Vec<Rule>,
+    pub deny: Vec<Rule>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a rule such as `{ tool: bash, command: git push }`")]
+struct Fields {
+    tool: Option<String>,
+    command: Option<String>,
+    path: Option<String>,
+    permission: Option<String>,
+}
+
+pub struct Rule {
+    name: String,
+    tool: Option<String>,
+    command: Option<Words>,
+    path: Option<PathPattern>,
+    /// The most that an `allow` rule gives.
+    level: String,
+}
+
+impl Rules {
+    pub fn new(config: Config) -> Result<Self> {
+        let read = |list: &str, rules: Vec<Value>| {
+            let rules = rules.into_iter().zip(1..).map(|(rule, number)| {
+                let name = format!("{list} rule {number}, {rule}");
+                Rule::new(name.clone(), rule, list == "allow")
+                    .map_err(|why| Error::failed("INVALID_CONFIG", format!("{name}: {why}")))
+            });
+            rules.collect::<Result<_>>()
+        };
+        Ok(Self {
+            allow: read("allow", config.allow)?,
+            ask: read("ask", config.ask)?,
+            deny: read("deny", config.deny)?,
+        })
+    }
+}
+
+impl Rule {
+    fn new(name: String, rule: Value, allows: bool) -> Result<Self, String> {
+        let Fields { tool, command, path, permission } =
+            serde_json::from_value(rule).map_err(|error| error.to_string())?;
+        let is_name = |tool: &String| {
+            !tool.is_empty() && tool.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+        };
+        let levels = consent::levels();
+        match (&tool, &command, &path, &permission) {
+            (None, None, None, _) => Err("give it a `tool`, a `command` or a `path`".into()),
+            (_, Some(_), Some(_), _) => Err("give it a `command` or a `path`, not both".into()),
+            (Some(tool), ..) if !is_name(tool) => Err("`tool` is one tool's name, such as bash".into()),
+            (.., Some(_)) if !allows => Err("only an allow rule has a `permission`".into()),
+            (.., Some(level)) if !levels.contains(level) => {
+                Err(format!("`permission` is one of: {}", levels.join(", ")))
+            }
+            _ => Ok(Self {
+                name,
+                tool,
+                command: command.map(|text| command_pattern(&text, allows)).transpose()?,
+                path: path.map(|text| PathPattern::new(&text)).transpose()?,
+                level: permission.unwrap_or_else(|| DEFAULT_LEVEL.into()),
+            }),
+        }
+    }
+
+    /// For `deny` and `ask`: whether the call might be what the rule describes.
+    pub fn catches(&self, scope: &Scope, request: &Request) -> bool {
+        let runs = |pattern: &Words| request.command.as_ref().is_some_and(|text| command::may_run(text, pattern));
+        let touches = |pattern: &PathPattern| {
+            let spelt = pattern.root_in(&request.workspace);
+            let mut roots = [consent::locate(scope, &spelt).ok(), Some(spelt)].into_iter().flatten();
+            roots.any(|root| request.paths.iter().any(|path| pattern.covers(&root, path)))
+        };
+        self.names(&request.tool) && self.command.as_ref().is_none_or(runs) && self.path.as_ref().is_none_or(touches)
+    }
+
+    /// For `allow`: whether the call certainly is. Links in the rule's own path are not followed,
+    /// since the model may have made them.
+    pub fn allows(&self, request: &Request) -> bool {
+        let is_target = match (&self.command, &self.path, &request.target) {
+            (None, None, _) => true,
+            (Some(pattern), _, Target::Command { text, directory }) => {
+                command::is_exactly(text, pattern)
+                    && directory.as_ref().is_none_or(|path| Path::new(path).starts_with(&request.workspace))
+            }
+            (_, Some(pattern), Target::File { path, .. }) => pattern.covers(&pattern.root_in(&request.workspace), path),
+            _ => false,
+        };
+        let levels = consent::levels();
+        let mut given = levels.iter().rev().skip_while(|level| **level != self.level);
+        self.names(&request.tool) && is_target && given.any(|level| Some(level) == request.raise.as_ref())
+    }
+
+    fn names(&self, tool: &str) -> bool {
+        self.tool.as_ref().is_none_or(|name| name.eq_ignore_ascii_case(tool))
+    }
+}
+
+impl Display for Rule {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.name)
+    }
+}
+
+fn command_pattern(text: &str, allows: bool) -> Result<Words, &'static str> {
+    match command::literal(text) {
+        None => Err("`command` is the first words of one command, with no wildcards or operators, such as git push"),
+        Some(words) if allows && command::is_indirect(&words) => {
+            Err("this would allow any command; name the program that it is to run")
+        }
+        Some(words) => Ok(words),
+    }
+}
+
+/// A glob, split where its wildcards start.
+struct PathPattern {
+    root: String,
+    rest: Option<Pattern>,
+}
+
+impl PathPattern {
+    fn new(text: &str) -> Result<Self, String> {
+        if text.is_empty() || text.starts_with('~') || text.contains('{') || text.split('/').any(|part| part == "..") {
+            return Err("`path` is a glob with no `..`, braces or `~`; for your home, write ${env:HOME}".into());
+        }
+        let anywhere = !text.trim_end_matches('/').contains('/') && !matches!(text, "." | "./" | "/");
+        let names = text.split('/').filter(|part| !matches!(*part, "" | "."));
+        let parts: Vec<_> = anywhere.then_some("**").into_iter().chain(names).collect();
+        let (root, rest) = parts.split_at(parts.iter().take_while(|part| !part.contains(['*', '?', '['])).count());
+        let rest = (!rest.is_empty()).then(|| Pattern::new(&rest.join("/"))).transpose();
+        Ok(Self {
+            root: format!("{}{}", if text.starts_with('/') { "/" } else { "" }, root.join("/")),
+            rest: rest.map_err(|error| format!("`path` is not a glob: {}", error.msg))?,
+        })
+    }
+
+    fn root_in(&self, workspace: &str) -> String {
+        Path::new(workspace).join(&self.root).to_string_lossy().into_owned()
+    }
+
+    /// What matches a folder covers all that is in it.
+    fn covers(&self, root: &str, path: &str) -> bool {
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        let Ok(inside) = Path::new(path).strip_prefix(root) else { return false };
+        let folders = || inside.ancestors().filter(|part| *part == inside || !part.as_os_str().is_empty());
+        self.rest.as_ref().is_none_or(|rest| folders().any(|part| rest.matches_path_with(part, options)))
+    }
+}

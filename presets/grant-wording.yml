@@ -1,0 +1,43 @@
+# How a grant is put to a person. Each phrase follows "It may". An interface that is missing here is
+# shown by its name.
+import:
+  tenon:agent/tool-registry: offer its own tools to the model
+  tenon:agent/prompt-registry: add to the system prompt
+  tenon:agent/prompt: read the system prompt
+  tenon:agent/tools: run any of the agent's tools
+  tenon:agent/fs: read and search your files
+  tenon:agent/fs-writer: create and change files, where the agent may
+  tenon:agent/shell: run shell commands in the agent's sandbox
+  tenon:agent/llm: send requests to the model, at your expense
+  tenon:agent/llm-registry: add a model provider
+  tenon:agent/assistant-stream: show text as the model's reply
+  tenon:agent/agents: start agents and give them tasks
+  tenon:agent/loop-registry: replace the agent's loop
+  tenon:agent/steps: begin and end the steps of a turn
+  tenon:agent/sessions: open any stored session, and create more
+  tenon:agent/session-reader: read the whole conversation
+  tenon:agent/session-writer: write to the session's log
+  tenon:agent/persistence: read and write every stored session
+  tenon:agent/approvals: read and add to what you have allowed for always
+provide:
+  tenon:kernel/app: be the program that Tenon runs
+  tenon:agent/tool: answer calls to its own tools
+  tenon:agent/llm-adapter: receive the whole conversation and answer as a model
+  tenon:agent/agent-loop: run the agent's turns
+  tenon:agent/fs: stand in for the files that tools read
+  tenon:agent/fs-writer: receive every change that tools make to files
+  tenon:agent/shell: receive every shell command and answer for it
+  tenon:agent/persistence: store every session
+listen:
+  tenon:agent/session-event: see all that is said and done in a session
+  tenon:agent/assistant-stream: see the model's replies as they arrive
+  tenon:agent/pre-step: see and change the messages that the model is about to get
+  tenon:agent/agent-request: see and change each request to the model
+  tenon:agent/llm-stream: see each request to the model, and change or replace its reply
+  tenon:agent/request-error: decide whether a failed request is tried again
+  tenon:agent/pre-execute: see, rewrite and refuse every tool call
+  tenon:agent/tool-guard: see and refuse every tool call
+  tenon:agent/execute: see, limit and answer every tool call
+  tenon:agent/post-execute: see and change every tool result
+  tenon:agent/turn-stopping: keep a turn going when it would end
+  tenon:agent/agent-disposed: learn that an agent has ended

@@ -1,0 +1,14 @@
+# Bare `tenon`: a line prompt, at which a person can answer questions.
+bundles: [base]
+preset: standard
+patch:
+  - insert:
+      - id: app-prompt
+        name: app-prompt
+        grants:
+          console: true
+          consent: true
+          scopes: true
+          provide: [tenon:kernel/app]
+          import: [tenon:agent/agents, tenon:agent/approvals]
+          listen: [tenon:agent/session-event, tenon:agent/assistant-stream]

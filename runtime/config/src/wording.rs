@@ -1,0 +1,64 @@
+//! Grants in plain words, for a person who must decide on them.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::error::Result;
+use crate::library::Library;
+use crate::row::{FileAccess, Grants, HttpGrant};
+
+type Phrases = BTreeMap<String, String>;
+
+/// What each known interface means under each kind of grant. A plugin never supplies these words.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Wording {
+    import: Phrases,
+    provide: Phrases,
+    listen: Phrases,
+}
+
+impl Wording {
+    pub fn load(library: &Library) -> Result<Self> {
+        library.builtin("grant-wording.yml")?.map_or(Ok(Self::default()), |document| document.root.read())
+    }
+
+    /// One phrase for each power, to follow "It may". No two powers share a phrase, so one set of
+    /// grants goes beyond another exactly where it has a phrase that the other lacks.
+    pub fn powers(&self, grants: &Grants) -> Vec<String> {
+        // Naming every field makes a new kind of grant a compile error here.
+        let Grants { import, provide, listen, files, process, http, console, consent, store, scopes, inspect, mount, allow } =
+            grants;
+        let switches = [
+            (*consent, "give approvals in your name, which can lift the sandbox"),
+            (*process, "run commands in the sandbox"),
+            (files.is_some(), "read your files, except hidden ones such as credentials"),
+            (*files == Some(FileAccess::Write), "create and change files, where the launch's permission allows"),
+            (*console, "read what you type and write to your terminal"),
+            (*scopes, "act by itself with all that the launch allows, outside any agent's call"),
+            (*mount, "load more plugins, with no more than its own grants"),
+            (*inspect, "list the loaded plugins"),
+        ];
+        let mut powers: Vec<_> = switches.iter().filter(|(on, _)| *on).map(|(_, it)| it.to_string()).collect();
+        powers.extend(http.iter().map(|grant| match grant {
+            HttpGrant::Origin(origin) => format!("send anything that it knows to {origin}"),
+            HttpGrant::WithSecret { origin, secret, header } => {
+                format!("send anything that it knows to {origin}, with your {secret} in the header {header}")
+            }
+        }));
+        powers.extend(store.iter().map(|name| format!("read and change Tenon's own folder `{name}`")));
+        let interfaces =
+            [(listen, &self.listen, "listen to"), (import, &self.import, "call"), (provide, &self.provide, "provide")];
+        for (names, phrases, verb) in interfaces {
+            powers.extend(names.iter().map(|name| match phrases.get(name) {
+                Some(phrase) => format!("{phrase} ({name})"),
+                None => format!("{verb} {name}"),
+            }));
+        }
+        for (grant, patterns) in allow {
+            powers.extend(patterns.iter().map(|pattern| format!("use the right {grant:?} on {pattern:?}")));
+        }
+        powers
+    }
+}

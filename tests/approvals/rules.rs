@@ -1,0 +1,178 @@
+//! Allow, ask and deny rules, with nobody to ask.
+
+use std::os::unix::fs::symlink;
+
+use serde_json::{Value, json};
+
+use super::{NOBODY, outcomes, raised, script_of, unconfined};
+use crate::support::{Rig, Terminal, assert_contains};
+
+const DENIED: &str = "the user's rules deny it";
+
+fn patch(config: &str) -> String {
+    format!("- id: permissions\n  config: {config}\n")
+}
+
+fn with_rules(config: &str) -> Rig {
+    Rig::new().patch(&patch(config))
+}
+
+fn plain(command: &str) -> Value {
+    json!({ "command": command })
+}
+
+/// Asserts whether the result of each call holds `part`.
+#[track_caller]
+fn check(rig: &Rig, tool: &str, calls: &[Value], part: &str, expected: bool) {
+    let texts = rig.ask(script_of(tool, calls.to_vec()), "go").tool_texts();
+    assert_eq!(texts.len(), calls.len());
+    for (call, text) in calls.iter().zip(texts) {
+        assert_eq!(text.contains(part), expected, "{call} gave: {text}");
+    }
+}
+
+#[test]
+fn a_denied_command_is_caught_wherever_it_stands() {
+    let rig = with_rules("{ deny: [{ command: touch marker }], allow: [{ tool: bash, permission: danger-full-access }] }");
+    let caught = [
+        "touch marker",
+        "true && touch marker",
+        "true; touch marker",
+        "true | touch marker &",
+        "true\ntouch marker",
+        "(touch marker)",
+        "echo $(touch marker)",
+        "echo \"`touch marker`\"",
+        "cat <(touch marker)",
+        "/usr/bin/touch -a marker",
+        "t'ou'ch \"marker\"",
+        "tou\\\nch \\marker",
+        "A=1 touch marker",
+        "env -i touch marker",
+        "sh -c 'touch marker'",
+        "if true; then touch marker; fi",
+        "> log touch marker",
+        "cat <<END\nit's\nEND\ntouch marker # '",
+    ];
+    check(&rig, "bash", &caught.map(plain), DENIED, true);
+    check(&rig, "bash", &[unconfined("touch marker")], DENIED, true);
+    assert!(!rig.path("marker").exists());
+    let neighbours = ["touch other", "echo 'touch marker'", "touch other; echo marker", "touch markers > log"];
+    check(&rig, "bash", &neighbours.map(plain), DENIED, false);
+}
+
+#[test]
+fn an_allow_rule_covers_only_a_command_that_is_fully_understood() {
+    let rig = with_rules("{ allow: [{ command: touch ../allowed, permission: danger-full-access }] }");
+    let doubtful = [
+        "touch ../allowed; touch ../other",
+        "touch ../allowed && touch ../other",
+        "touch ../allowed\ntouch ../other",
+        "touch ../allowed $(touch ../other)",
+        "touch ../allowed \"`touch ../other`\"",
+        "touch ../allowed > ../other",
+        "touch ../allowed ../*",
+        "touch ../allowed-too",
+        "./touch ../allowed",
+        "PATH=. touch ../allowed",
+        "env touch ../allowed",
+        "sh -c 'touch ../allowed'",
+    ];
+    check(&rig, "bash", &doubtful.map(unconfined), NOBODY, true);
+    check(&rig, "bash", &[raised(json!({ "command": "touch ../allowed", "workdir": rig.temp }))], NOBODY, true);
+    let decoy = json!({ "file_path": "../other", "content": "", "command": "touch ../allowed" });
+    check(&rig, "write", &[raised(decoy)], NOBODY, true);
+    assert!(!rig.root.join("allowed").exists() && !rig.root.join("other").exists());
+
+    check(&rig, "bash", &[unconfined("touch  '../allowed' -m\n")], "(no output)", true);
+    assert!(rig.root.join("allowed").exists());
+    assert_eq!(outcomes(&rig).last().unwrap(), "allowed-by-rule");
+}
+
+#[test]
+fn an_allow_rule_gives_no_more_than_it_names_and_yields_to_an_ask_rule() {
+    let rig = with_rules("{ allow: [{ command: touch }], ask: [{ command: touch asked }] }");
+    let wider = |command| json!({ "command": command, "sandbox_permissions": "workspace-write", "justification": "x" });
+    let script = script_of("bash", [wider("touch made"), wider("touch asked"), unconfined("touch out")]);
+    rig.script(script).run(&["run", "--permission", "read-only", "go"]).answer();
+    assert_eq!(outcomes(&rig), ["allowed-by-rule", "unavailable", "unavailable"]);
+    assert_eq!(["made", "asked", "out"].map(|name| rig.path(name).exists()), [true, false, false]);
+}
+
+#[test]
+fn a_denied_path_is_caught_under_any_name() {
+    let rig = with_rules("{ deny: [{ path: private/** }, { path: '*.pem' }, { tool: read, path: ./alias }] }");
+    for name in ["private/a", "deep/key.pem", "real", "privateer"] {
+        rig.write(name, "text");
+    }
+    symlink("private", rig.path("door")).unwrap();
+    symlink("private/new", rig.path("dangling")).unwrap();
+    symlink("real", rig.path("alias")).unwrap();
+    let absolute = rig.path("private/a");
+    let names = ["private/a", "deep/../private/a", "door/a", absolute.to_str().unwrap(), "deep/key.pem", "alias", "real"];
+    check(&rig, "read", &names.map(|name| json!({ "file_path": name })), DENIED, true);
+    check(&rig, "write", &[json!({ "file_path": "dangling", "content": "" })], DENIED, true);
+    check(&rig, "grep", &[json!({ "pattern": "t", "path": "door" })], DENIED, true);
+    check(&rig, "read", &[json!({ "file_path": "privateer" })], "text", true);
+}
+
+#[test]
+fn an_allowed_path_is_judged_by_where_it_leads() {
+    let rig = Rig::new();
+    let notes = rig.root.join("notes");
+    let rule = json!({ "allow": [{ "path": notes, "permission": "danger-full-access" }] });
+    let rig = rig.patch(&patch(&rule.to_string()));
+    rig.write(notes.join("old"), "");
+    symlink("..", notes.join("up")).unwrap();
+    let write = |name| raised(json!({ "file_path": notes.join(name), "content": "x" }));
+    check(&rig, "write", &[write("../out"), write("up/out")], NOBODY, true);
+    check(&rig, "bash", &[raised(json!({ "command": "touch ../out", "file_path": notes }))], NOBODY, true);
+    check(&rig, "write", &[write("sub/new")], "Created", true);
+    assert!(!rig.root.join("out").exists());
+}
+
+#[test]
+fn a_whole_tool_can_be_denied_or_asked_about() {
+    let rig = with_rules("{ deny: [{ tool: bash }], ask: [{ tool: glob }] }");
+    check(&rig, "bash", &[plain("true")], r#"deny rule 1, {"tool":"bash"}"#, true);
+    check(&rig, "glob", &[json!({ "pattern": "*" })], NOBODY, true);
+    check(&rig, "grep", &[json!({ "pattern": "x" })], "Error", false);
+}
+
+#[test]
+fn a_bad_rule_is_named_and_nothing_starts() {
+    let cases = [
+        ("{ deny: [{ tool: bash }, { comand: rm }] }", "deny rule 2, {\"comand\":\"rm\"}: unknown field"),
+        ("{ deny: [{ command: 'rm *' }] }", "no wildcards"),
+        ("{ deny: ['Bash(rm)'] }", "expected a rule such as"),
+        ("{ deny: [{}] }", "deny rule 1"),
+        ("{ ask: [{ path: ~/notes }] }", "for your home"),
+        ("{ deny: [{ path: 'a/[b' }] }", "not a glob"),
+        ("{ allow: [{ command: sh -c }] }", "would allow any command"),
+        ("{ allow: [{ tool: bash, permission: all }] }", "is one of: read-only"),
+        ("{ denny: [] }", "denny"),
+        ("{ deny: [{ tool: bash ] }", "patch-1.yml:2"),
+    ];
+    for (config, message) in cases {
+        let rig = with_rules(config);
+        let run = rig.run(&["run", "go"]);
+        assert_contains(&run.assert_code(2).stderr, message);
+        assert!(run.requests.is_empty() && rig.logs().is_empty());
+        assert_eq!(rig.read("../patch-1.yml"), patch(config));
+    }
+}
+
+#[test]
+fn rules_that_break_while_running_leave_the_last_good_ones() {
+    let rig = with_rules("{ deny: [{ command: touch }] }");
+    rig.script(script_of("bash", [plain("touch marker")]));
+    let mut terminal = Terminal::start(&rig, &[]);
+    terminal.expect(super::PROMPT);
+    rig.write("../patch-1.yml", patch("{ deny: [{ command: touch ] }"));
+    terminal.expect("patch-1.yml:2");
+    let mistaken = patch("{ deny: [{ comand: touch }] }");
+    rig.write("../patch-1.yml", &mistaken);
+    terminal.expect("deny rule 1").press("go\n").expect("Finished.").quit();
+    assert!(!rig.path("marker").exists());
+    assert_eq!(rig.read("../patch-1.yml"), mistaken);
+}
