@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
-use super::{Log, Model, Run, Running, Script, log};
+use super::{Log, Model, Run, Running, Script, log, tools};
 
 pub struct Rig {
     /// Both providers' base URLs point here. Only `deepseek` has a key.
@@ -39,7 +39,7 @@ impl Rig {
         });
         let model = Model::start();
         let environment = [
-            ("PATH", std::env::var_os("PATH").unwrap_or_default()),
+            ("PATH", tools::search_path()),
             ("LANG", "C.UTF-8".into()),
             ("HOME", user_home.clone().into()),
             ("TMPDIR", temp.clone().into()),
