@@ -73,16 +73,6 @@ impl Named {
         }
     }
 
-    /// The linker makes a component import the type of each resource that it exports. That import is
-    /// marked optional, or a provider would wait for its own service.
-    fn export_manifest(&self, resolve: &Resolve) -> String {
-        let mut types = self.interface.types.values();
-        if types.any(|&id| matches!(resolve.types[id].kind, TypeDefKind::Resource)) {
-            return format!(r#"{{"optional":[{:?}]}}"#, self.name);
-        }
-        String::new()
-    }
-
     fn reuse(&self) -> (String, WithOption) {
         (self.id.clone(), WithOption::Path(self.import_path()))
     }
@@ -137,8 +127,7 @@ fn exports(resolve: &Resolve, all: &[Named]) -> Result<String> {
         let with = all.iter().filter(|other| used.contains(&other.id)).map(Named::reuse).collect();
         let bindings =
             generate(&mut resolve, world, Opts { with, pub_export_macro: true, ..Opts::default() })?;
-        let manifest = named.export_manifest(&resolve);
-        writeln!(worlds, "pub mod {module} {{ {bindings} pub const MANIFEST: &str = {manifest:?}; }}")?;
+        writeln!(worlds, "pub mod {module} {{ {bindings} }}")?;
         writeln!(short_names, "pub use super::worlds::{module}::exports::{path};")?;
     }
     Ok(format!("pub mod worlds {{ {worlds} }}\npub mod exports {{ {short_names} }}\n"))

@@ -131,7 +131,6 @@ macro_rules! __options {
 macro_rules! __export {
     ($type:ident, $interface:ident) => {
         $crate::bindings::worlds::$interface::export!($type with_types_in $crate::bindings::worlds::$interface);
-        $crate::__manifest!($crate::bindings::worlds::$interface::MANIFEST);
     };
 }
 

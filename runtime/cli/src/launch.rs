@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use tenon_config::{Composition, Row, Sandbox, Source, Workspace};
-use tenon_kernel::{Kernel, Options, Presets, State, Status};
+use tenon_kernel::{Kernel, Options, Presets, State};
 
 use crate::arguments::{Flags, Permission};
 use crate::folders::Folders;
@@ -115,13 +115,11 @@ async fn serve(kernel: &Kernel, demanded: &[String], essential: &[String], argum
         let cause = status.detail.as_deref().unwrap_or("it is not active");
         bail!("the required row `{}` did not start: {cause}\n  fix it; --dump-config shows where it is set", status.id);
     }
-    let active =
-        |statuses: &[Status]| statuses.iter().filter(|row| matches!(row.state, State::Active)).count();
+    let has_app = kernel.has_app();
     match kernel.run_app(arguments).await {
         Ok(code) => Ok(code),
-        // An app that died is unavailable too, but that is a failure and not a mistake in the rows.
-        Err(tenon_os::Error::Unavailable(cause)) if active(&kernel.statuses()) >= active(&statuses) => {
-            bail!("{cause}\n  --dump-config shows this profile's rows, one of which must be an app")
+        Err(error) if !has_app => {
+            bail!("{error}\n  --dump-config shows this profile's rows, one of which must be an app")
         }
         Err(error) => {
             output::error(&error);

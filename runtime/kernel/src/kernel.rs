@@ -9,6 +9,7 @@ use rustix::process::{Resource, getrlimit};
 use tenon_config::Row;
 use tenon_os::{Ceiling, Error, Result};
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 use wasmtime::Engine;
 use wasmtime::component::Val;
 
@@ -49,6 +50,8 @@ pub struct Core {
     /// Environment variables that some row has used as a secret. No command inherits them.
     pub secret_names: Mutex<BTreeSet<String>>,
     pub root: Arc<Place>,
+    /// Fires when the kernel starts to shut down.
+    pub closing: CancellationToken,
     pub presets: tokio::sync::Mutex<OpenPresets>,
     graph: Mutex<Graph>,
     changed: watch::Sender<()>,
@@ -75,6 +78,7 @@ impl Kernel {
             consent: host::Consent::default(),
             secret_names: Mutex::default(),
             root: Place::new(None),
+            closing: CancellationToken::new(),
             presets: OpenPresets { source: presets, places: HashMap::new() }.into(),
             graph: Mutex::default(),
             changed: watch::Sender::new(()),
@@ -117,6 +121,10 @@ impl Kernel {
         provider.call(service, function, Message::plain(arguments)).await?.into_result()
     }
 
+    pub fn has_app(&self) -> bool {
+        self.core.graph().provider(APP, &self.core.root, None).is_ok()
+    }
+
     /// Runs the app until it returns or a signal ends it, and gives the exit code.
     pub async fn run_app(&self, arguments: Vec<String>) -> Result<u8> {
         let arguments = vec![Val::List(arguments.into_iter().map(Val::String).collect())];
@@ -132,6 +140,7 @@ impl Kernel {
 
     /// Unloads every plugin. The app goes first, as what it holds is undone by the others.
     pub async fn shutdown(&self) {
+        self.core.closing.cancel();
         if let Ok(app) = self.core.graph().provider(APP, &self.core.root, None) {
             app.abandon_calls();
         }

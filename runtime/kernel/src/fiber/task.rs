@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::StreamExt;
+use futures::{FutureExt, StreamExt};
 use futures::stream::FuturesUnordered;
 use tokio::sync::mpsc::UnboundedReceiver;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use wasmtime::error::Context;
 use wasmtime::component::{Accessor, Instance, Val};
 use wasmtime::{AsContextMut, Result, Store, Trap};
@@ -17,6 +17,8 @@ use crate::kernel::Core;
 use crate::plugin::LIFECYCLE;
 
 const ACTIVATION_LIMIT: Duration = Duration::from_secs(30);
+/// At shutdown nobody is left to use a call's result, so a row's own patience does not count.
+const LAST_DRAIN: Duration = Duration::from_secs(3);
 
 pub(super) async fn run(core: Arc<Core>, slot: u64, fiber: Arc<Fiber>, jobs: UnboundedReceiver<Job>) {
     let mut store = Guest::store(&core, &fiber);
@@ -64,10 +66,15 @@ async fn supervise(core: &Arc<Core>, slot: u64, fiber: &Arc<Fiber>) -> Result<()
     }
     fiber.stop.cancelled().await;
     let patience = Duration::from_millis(fiber.row.budget.drain_ms.into());
-    let drained = async { drop(fiber.unfinished.subscribe().wait_for(|count| *count == 0).await) };
-    if timeout(patience, fiber.abandoned.run_until_cancelled(drained)).await.is_err() {
-        tracing::info!(plugin = fiber.row.id, "unloading with calls still in flight");
+    let mut unfinished = fiber.unfinished.subscribe();
+    tokio::select! {
+        biased;
+        _ = unfinished.wait_for(|count| *count == 0) => return Ok(()),
+        () = fiber.abandoned.cancelled() => return Ok(()),
+        () = sleep(patience) => {}
+        () = core.closing.cancelled().then(|()| sleep(LAST_DRAIN)) => {}
     }
+    tracing::info!(plugin = fiber.row.id, "unloading with calls still in flight");
     Ok(())
 }
 

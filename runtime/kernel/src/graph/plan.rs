@@ -104,7 +104,9 @@ impl Plan {
         let (mut needs, mut lacks) = (Vec::new(), None);
         for import in plugin.imports.values() {
             let name = &import.name;
-            if import.kind != Kind::Service || import.optional || !grants::names(&row.grants.import, name) {
+            // An import with no functions only names types, as a provider does for its own resources.
+            let is_called = import.kind == Kind::Service && !import.functions.is_empty();
+            if !is_called || import.optional || !grants::names(&row.grants.import, name) {
                 continue;
             }
             let Some(provider) = self.nearest(name, place, |other| (other != key).then(|| entries[&other]))
