@@ -65,7 +65,9 @@ fn a_denial_tells_the_model_how_to_ask_and_with_nobody_there_the_answer_is_no() 
         .says("Stuck.");
     let run = rig.ask(script, "go");
     let texts = run.tool_texts();
-    texts[..2].iter().for_each(|denial| assert_contains(denial, "repeat the call with `sandbox_permissions`"));
+    texts[..2]
+        .iter()
+        .for_each(|denial| assert_contains(denial, "repeat the call with `sandbox_permissions`"));
     assert_contains(&texts[2], NOBODY);
     assert!(!rig.root.join("outside").exists());
 
@@ -85,7 +87,9 @@ fn a_call_that_asks_for_no_more_than_it_has_just_runs() {
     let modes = ["read-only", "workspace-write", "danger-full-access"];
     for (index, mode) in modes.into_iter().enumerate() {
         let rig = Rig::new();
-        let calls = modes[..=index].iter().map(|asked| json!({ "command": "echo ran", "sandbox_permissions": asked }));
+        let calls = modes[..=index]
+            .iter()
+            .map(|asked| json!({ "command": "echo ran", "sandbox_permissions": asked }));
         let run = rig.script(script_of("bash", calls)).run(&["run", "--permission", mode, "go"]);
         assert_eq!(run.tool_texts(), vec!["ran\n"; index + 1]);
         assert!(outcomes(&rig).is_empty());

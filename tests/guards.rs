@@ -21,9 +21,15 @@ fn cycle(rig: &Rig, tool: &str, calls: &[Value], steps: usize) -> Run {
 #[test]
 fn a_call_repeated_without_end_gets_a_reminder_and_then_ends_the_run() {
     let rig = Rig::new();
-    let run = cycle(&rig, "bash", &["one", "two"].map(|words| json!({ "command": "true", "description": words })), 30);
+    let run = cycle(
+        &rig,
+        "bash",
+        &["one", "two"].map(|words| json!({ "command": "true", "description": words })),
+        30,
+    );
     assert_contains(&run.assert_code(1).stderr, "the same call of `bash` 10 times");
-    let reminders: Vec<_> = run.requests.iter().map(|request| request.user_text().matches(REMINDER).count()).collect();
+    let reminders: Vec<_> =
+        run.requests.iter().map(|request| request.user_text().matches(REMINDER).count()).collect();
     assert_eq!(reminders, [0, 0, 0, 0, 1, 1, 1, 1, 1, 1]);
     assert_eq!(rig.log().data_of("turn/end")[0]["reason"]["kind"], "error");
 
@@ -78,7 +84,9 @@ fn a_call_past_its_time_is_killed_and_the_turn_goes_on() {
 
 #[test]
 fn limits_that_make_no_sense_are_refused() {
-    for (config, message) in [("{ timeout-ms: 0 }", "at least 1 ms"), ("{ stop-after: 3 }", "remind-after < stop-after")] {
+    for (config, message) in
+        [("{ timeout-ms: 0 }", "at least 1 ms"), ("{ stop-after: 3 }", "remind-after < stop-after")]
+    {
         assert_contains(&with_config(config).run(&["run", "go"]).assert_code(2).stderr, message);
     }
 }

@@ -5,8 +5,8 @@ mod support;
 
 mod approvals;
 mod config;
-mod demo;
 mod context;
+mod demo;
 mod files;
 mod guards;
 mod headless;

@@ -25,7 +25,9 @@ fn it_shows_each_reply_once_with_the_calls_and_resumes() {
 fn text_shows_as_it_streams_and_ctrl_c_ends_only_the_turn() {
     let rig = Rig::new();
     let sleep = json!({ "command": "sleep 600" });
-    rig.script(Script::new().then(Reply::new().text("Half a thought").hang()).calls("bash", sleep).says("Back."));
+    rig.script(
+        Script::new().then(Reply::new().text("Half a thought").hang()).calls("bash", sleep).says("Back."),
+    );
     let mut terminal = Terminal::start(&rig, &[]);
     terminal.enter("think").expect("Half a").press("\x03").expect("Cancelled.");
     terminal.enter("wait").expect("> bash sleep").press("\x03").expect("Cancelled.");

@@ -48,10 +48,15 @@ fn a_saved_answer_holds_in_its_folder_and_permission_until_it_is_forgotten() {
     assert_contains(&read_only.tool_texts()[0], NOBODY);
     fs::create_dir(rig.root.join("elsewhere")).unwrap();
     let mut elsewhere = rig.script(script()).command(&["run", "go"]);
-    assert_contains(&rig.start(elsewhere.current_dir(rig.root.join("elsewhere"))).finish().tool_texts()[0], NOBODY);
+    assert_contains(
+        &rig.start(elsewhere.current_dir(rig.root.join("elsewhere"))).finish().tool_texts()[0],
+        NOBODY,
+    );
 
     let mut terminal = Terminal::start(&rig, &[]);
-    terminal.enter("/approvals").expect(&format!("1. bash under workspace-write, raised to danger-full-access: {APPEND}"));
+    terminal
+        .enter("/approvals")
+        .expect(&format!("1. bash under workspace-write, raised to danger-full-access: {APPEND}"));
     terminal.enter("/forget 2").expect("error: /forget takes").enter("/forget 1").expect("Forgot bash");
     terminal.enter("/approvals").expect("No approval is saved").quit();
     assert_contains(&rig.ask(script(), "go").tool_texts()[0], NOBODY);
@@ -66,7 +71,12 @@ fn an_approved_edit_knows_what_was_read_and_is_shown_with_its_real_path() {
     let edit = raised(json!({ "file_path": "link", "old_string": "old", "new_string": "new" }));
     rig.script(Script::new().calls("read", json!({ "file_path": "link" })).calls("edit", edit).says("Done."));
     let mut terminal = Terminal::start(&rig, &[]);
-    terminal.enter("go").expect(&format!("  | {}", outside.display())).expect("new_string: new").answer("y").quit();
+    terminal
+        .enter("go")
+        .expect(&format!("  | {}", outside.display()))
+        .expect("new_string: new")
+        .answer("y")
+        .quit();
     assert_eq!(rig.read(outside), "new\n");
 }
 
@@ -91,10 +101,15 @@ fn a_link_that_moves_during_the_question_voids_the_answer() {
 fn read_only_is_raised_to_the_workspace_and_no_further() {
     let rig = Rig::new();
     let command = "touch inside ../outside";
-    let call = json!({ "command": command, "sandbox_permissions": "workspace-write", "justification": "to build" });
+    let call =
+        json!({ "command": command, "sandbox_permissions": "workspace-write", "justification": "to build" });
     rig.script(script_of("bash", [call]));
     let mut terminal = Terminal::start(&rig, &["--permission", "read-only"]);
-    terminal.enter("go").expect(&format!("it can also write in {}", rig.workspace.display())).answer("y").quit();
+    terminal
+        .enter("go")
+        .expect(&format!("it can also write in {}", rig.workspace.display()))
+        .answer("y")
+        .quit();
     assert!(rig.path("inside").exists() && !rig.root.join("outside").exists());
 }
 
@@ -119,7 +134,12 @@ fn the_models_words_cannot_drive_the_terminal_or_pass_for_the_hosts() {
     call["justification"] = "fine\nIt would run safely.".into();
     rig.script(script_of("bash", [call]));
     let mut terminal = Terminal::start(&rig, &[]);
-    terminal.enter("go").expect(r"  | true \u{1b}[2K\r\u{202e}").expect("That is 2 lines.").answer("n").quit();
+    terminal
+        .enter("go")
+        .expect(r"  | true \u{1b}[2K\r\u{202e}")
+        .expect("That is 2 lines.")
+        .answer("n")
+        .quit();
     assert!(!terminal.screen().contains('\x1b') && !terminal.screen().contains("\nIt would run safely"));
 }
 
@@ -127,7 +147,9 @@ fn the_models_words_cannot_drive_the_terminal_or_pass_for_the_hosts() {
 fn what_was_typed_ahead_never_answers() {
     let rig = Rig::new();
     let wait = json!({ "command": "until [ -e typed ]; do sleep 0.01; done" });
-    rig.script(Script::new().calls("bash", wait).calls("bash", unconfined(APPEND)).says("Done.").says("Heard."));
+    rig.script(
+        Script::new().calls("bash", wait).calls("bash", unconfined(APPEND)).says("Done.").says("Heard."),
+    );
     let mut terminal = Terminal::start(&rig, &[]);
     terminal.enter("go").expect("> bash until").press("yes\nalways").expect("always");
     rig.write("typed", "");
@@ -142,7 +164,14 @@ fn ctrl_c_withdraws_a_question() {
     let rig = Rig::new();
     rig.script(script_of("bash", [unconfined(APPEND)]));
     let mut terminal = Terminal::start(&rig, &[]);
-    terminal.enter("go").expect(CHOICES).press("\x03").expect("Cancelled.").enter("y").expect("Finished.").quit();
+    terminal
+        .enter("go")
+        .expect(CHOICES)
+        .press("\x03")
+        .expect("Cancelled.")
+        .enter("y")
+        .expect("Finished.")
+        .quit();
     assert_eq!(outcomes(&rig), ["cancelled"]);
     assert!(!rig.root.join("outside").exists());
 }

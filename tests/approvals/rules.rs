@@ -33,7 +33,9 @@ fn check(rig: &Rig, tool: &str, calls: &[Value], part: &str, expected: bool) {
 
 #[test]
 fn a_denied_command_is_caught_wherever_it_stands() {
-    let rig = with_rules("{ deny: [{ command: touch marker }], allow: [{ tool: bash, permission: danger-full-access }] }");
+    let rig = with_rules(
+        "{ deny: [{ command: touch marker }], allow: [{ tool: bash, permission: danger-full-access }] }",
+    );
     let caught = [
         "touch marker",
         "true && touch marker",
@@ -57,7 +59,8 @@ fn a_denied_command_is_caught_wherever_it_stands() {
     check(&rig, "bash", &caught.map(plain), DENIED, true);
     check(&rig, "bash", &[unconfined("touch marker")], DENIED, true);
     assert!(!rig.path("marker").exists());
-    let neighbours = ["touch other", "echo 'touch marker'", "touch other; echo marker", "touch markers > log"];
+    let neighbours =
+        ["touch other", "echo 'touch marker'", "touch other; echo marker", "touch markers > log"];
     check(&rig, "bash", &neighbours.map(plain), DENIED, false);
 }
 
@@ -79,7 +82,13 @@ fn an_allow_rule_covers_only_a_command_that_is_fully_understood() {
         "sh -c 'touch ../allowed'",
     ];
     check(&rig, "bash", &doubtful.map(unconfined), NOBODY, true);
-    check(&rig, "bash", &[raised(json!({ "command": "touch ../allowed", "workdir": rig.temp }))], NOBODY, true);
+    check(
+        &rig,
+        "bash",
+        &[raised(json!({ "command": "touch ../allowed", "workdir": rig.temp }))],
+        NOBODY,
+        true,
+    );
     let decoy = json!({ "file_path": "../other", "content": "", "command": "touch ../allowed" });
     check(&rig, "write", &[raised(decoy)], NOBODY, true);
     assert!(!rig.root.join("allowed").exists() && !rig.root.join("other").exists());
@@ -101,7 +110,8 @@ fn an_allow_rule_gives_no_more_than_it_names_and_yields_to_an_ask_rule() {
 
 #[test]
 fn a_denied_path_is_caught_under_any_name() {
-    let rig = with_rules("{ deny: [{ path: private/** }, { path: '*.pem' }, { tool: read, path: ./alias }] }");
+    let rig =
+        with_rules("{ deny: [{ path: private/** }, { path: '*.pem' }, { tool: read, path: ./alias }] }");
     for name in ["private/a", "deep/key.pem", "real", "privateer"] {
         rig.write(name, "text");
     }
@@ -109,7 +119,15 @@ fn a_denied_path_is_caught_under_any_name() {
     symlink("private/new", rig.path("dangling")).unwrap();
     symlink("real", rig.path("alias")).unwrap();
     let absolute = rig.path("private/a");
-    let names = ["private/a", "deep/../private/a", "door/a", absolute.to_str().unwrap(), "deep/key.pem", "alias", "real"];
+    let names = [
+        "private/a",
+        "deep/../private/a",
+        "door/a",
+        absolute.to_str().unwrap(),
+        "deep/key.pem",
+        "alias",
+        "real",
+    ];
     check(&rig, "read", &names.map(|name| json!({ "file_path": name })), DENIED, true);
     check(&rig, "write", &[json!({ "file_path": "dangling", "content": "" })], DENIED, true);
     check(&rig, "grep", &[json!({ "pattern": "t", "path": "door" })], DENIED, true);

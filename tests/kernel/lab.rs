@@ -119,7 +119,8 @@ impl Lab {
             let found = presets.iter().find(|(known, _)| Some(*known) == name);
             found.map(|(name, rows)| (name.to_string(), rows.clone())).ok_or("no such preset".to_owned())
         });
-        let kernel = Kernel::new(Options { home: home(), ceiling, builtins: &[], presets: presets.clone() }).unwrap();
+        let kernel =
+            Kernel::new(Options { home: home(), ceiling, builtins: &[], presets: presets.clone() }).unwrap();
         kernel.boot(rows).await;
         Self { kernel, workspace, presets, _folder: folder }
     }

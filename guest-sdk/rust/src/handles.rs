@@ -26,6 +26,13 @@ impl Scope {
     }
 }
 
+impl crate::plugins::Plugin {
+    /// Mounted by another plugin, so perhaps a model's work.
+    pub fn is_child(&self) -> bool {
+        self.id().contains('/')
+    }
+}
+
 impl Blob {
     /// Fails if the plugin's budget has no room for the bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {

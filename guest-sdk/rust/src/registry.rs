@@ -4,12 +4,20 @@ use std::rc::Rc;
 
 use crate::{Error, Result, Scope, State, exports, plugins};
 
+/// What one plugin may have in one registry, so that a flood costs neither the provider nor the model.
+const MAX_ENTRIES: usize = 128;
+const MAX_BYTES: usize = 128 << 10;
+
 pub struct Entry<T> {
     pub name: String,
     pub value: T,
     /// The plugin that registered it, to pass to a callback.
     pub owner: plugins::Plugin,
     place: u64,
+    serial: u64,
+    bytes: usize,
+    /// It shadows nothing, not even what is registered after it.
+    yields: bool,
 }
 
 /// Named entries. Each is visible at its owner's place and inside it, and the nearest shadows the rest.
@@ -26,26 +34,42 @@ impl<T> Registry<T> {
     }
 
     /// Adds an entry for the plugin whose call is being served, so call it before the first await.
-    /// Refuses a name that is taken at the same place.
+    /// Refuses a name that is taken at the same place. A child plugin may take one that a configured
+    /// plugin has only under `allow: { shadow: [NAME] }`.
     pub fn add(&'static self, name: impl Into<String>, value: T) -> Result<Registered> {
-        let entry = self.entry_of_caller(name.into(), value)?;
-        // An owner that is on its way out must not keep its own successor from registering.
-        let rival = self.entries.with(|entries| {
-            let mut same =
-                entries.iter().filter(|other| other.place == entry.place && other.name == entry.name);
-            same.find(|other| other.owner.is_active()).map(|other| other.owner.id())
-        });
-        let Some(rival) = rival else { return Ok(self.insert(entry)) };
+        self.add_sized(name, value, 0)
+    }
+
+    /// As `add`, for an entry that counts `bytes` against its owner's share.
+    pub fn add_sized(&'static self, name: impl Into<String>, value: T, bytes: usize) -> Result<Registered> {
+        let mut entry = self.entry_of_caller(name.into(), value, bytes)?;
         let (noun, name, owner) = (self.noun, &entry.name, entry.owner.id());
-        let message = format!(
-            "the rows `{rival}` and `{owner}` both register the {noun} `{name}`; rename one or disable its row"
-        );
-        Err(Error::failed("DUPLICATE_NAME", message))
+        let namesakes: Vec<_> = self
+            .entries
+            .with(|entries| entries.iter().filter(|other| other.name == *name).cloned().collect());
+        // Neither an owner that is on its way out nor one that is being succeeded is in the way.
+        let is_rival = |other: &&Rc<Entry<T>>| {
+            let is_succeeded = other.owner.id() == owner && other.serial != entry.serial;
+            other.place == entry.place && other.owner.is_active() && !is_succeeded
+        };
+        if let Some(rival) = namesakes.iter().find(is_rival).map(|other| other.owner.id()) {
+            let message = format!(
+                "the rows `{rival}` and `{owner}` both register the {noun} `{name}`; rename one or disable its row"
+            );
+            return Err(Error::failed("DUPLICATE_NAME", message));
+        }
+        if entry.owner.is_child() {
+            match namesakes.iter().any(|other| !other.owner.is_child()) {
+                true => entry.owner.may("shadow", name)?,
+                false => entry.yields = true,
+            }
+        }
+        Ok(self.insert(entry))
     }
 
     /// As `add`, but the newest entry of a name at one place shadows the older ones.
     pub fn stack(&'static self, name: impl Into<String>, value: T) -> Result<Registered> {
-        Ok(self.insert(self.entry_of_caller(name.into(), value)?))
+        Ok(self.insert(self.entry_of_caller(name.into(), value, 0)?))
     }
 
     pub fn find(&self, scope: &Scope, name: &str) -> Option<Rc<Entry<T>>> {
@@ -67,15 +91,28 @@ impl<T> Registry<T> {
     pub fn nearest_first(&self, scope: &Scope) -> Vec<Rc<Entry<T>>> {
         self.entries.with(|entries| {
             let newest_at = |place| entries.iter().rev().filter(move |entry| entry.place == place);
-            scope.lineage().into_iter().flat_map(newest_at).cloned().collect()
+            let mut seen: Vec<_> = scope.lineage().into_iter().flat_map(newest_at).cloned().collect();
+            seen.sort_by_key(|entry| entry.yields);
+            seen
         })
     }
 
-    fn entry_of_caller(&self, name: String, value: T) -> Result<Entry<T>> {
+    fn entry_of_caller(&self, name: String, value: T, bytes: usize) -> Result<Entry<T>> {
         let owner = plugins::caller().ok_or_else(|| {
             Error::failed("NO_CALLER", format!("the {} `{name}` was not registered by a plugin", self.noun))
         })?;
-        Ok(Entry { name, value, place: owner.place(), owner })
+        let (serial, bytes) = (owner.serial(), bytes + name.len());
+        let (count, held) = self.entries.with(|entries| {
+            let own = entries.iter().filter(|entry| entry.serial == serial);
+            own.fold((0, 0), |(count, held), entry| (count + 1, held + entry.bytes))
+        });
+        if count >= MAX_ENTRIES || held + bytes > MAX_BYTES {
+            let (id, noun, size) = (owner.id(), self.noun, MAX_BYTES >> 10);
+            return Err(Error::Denied(format!(
+                "plugin `{id}` may have at most {MAX_ENTRIES} {noun}s, of {size} KiB in all"
+            )));
+        }
+        Ok(Entry { name, value, place: owner.place(), owner, serial, bytes, yields: false })
     }
 
     fn insert(&'static self, entry: Entry<T>) -> Registered {

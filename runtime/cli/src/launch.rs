@@ -67,16 +67,12 @@ impl Launch<'_> {
         let ceiling = ceiling_of(flags.permission)?;
         // All are fixed now, before anything that the model runs can move a link under them.
         let levels = Permission::value_variants().iter().map(|&permission| {
-            let ceiling = if permission == flags.permission { ceiling.clone() } else { ceiling_of(permission)? };
+            let ceiling =
+                if permission == flags.permission { ceiling.clone() } else { ceiling_of(permission)? };
             Ok((permission.name(), ceiling))
         });
         let levels = levels.collect::<Result<_>>()?;
-        let options = Options {
-            home: folders.home.clone(),
-            ceiling,
-            builtins: embedded::PLUGINS,
-            presets,
-        };
+        let options = Options { home: folders.home.clone(), ceiling, builtins: embedded::PLUGINS, presets };
         let reloader = Reloader { read, home, files, sandbox, ceiling: options.ceiling.clone(), read_at };
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -104,16 +100,26 @@ fn essential_rows(rows: &[Row]) -> Vec<String> {
     essential.map(|row| row.id.clone()).collect()
 }
 
-async fn serve(kernel: &Kernel, demanded: &[String], essential: &[String], arguments: Vec<String>) -> Result<u8> {
+async fn serve(
+    kernel: &Kernel,
+    demanded: &[String],
+    essential: &[String],
+    arguments: Vec<String>,
+) -> Result<u8> {
     let is_missing = |id, state| demanded.contains(id) && !matches!(state, &State::Active);
     let statuses = kernel.statuses();
     if let Some(status) = statuses.iter().find(|status| is_missing(&status.id, &status.state)) {
         let cause = status.detail.as_deref().unwrap_or("it is not active");
         bail!("the plugin `{}` did not start: {cause}\n  fix it, or leave out its --plugin", status.id);
     }
-    if let Some(status) = statuses.iter().find(|row| essential.contains(&row.id) && row.state != State::Active) {
+    if let Some(status) =
+        statuses.iter().find(|row| essential.contains(&row.id) && row.state != State::Active)
+    {
         let cause = status.detail.as_deref().unwrap_or("it is not active");
-        bail!("the required row `{}` did not start: {cause}\n  fix it; --dump-config shows where it is set", status.id);
+        bail!(
+            "the required row `{}` did not start: {cause}\n  fix it; --dump-config shows where it is set",
+            status.id
+        );
     }
     let has_app = kernel.has_app();
     match kernel.run_app(arguments).await {

@@ -59,7 +59,8 @@ fn run() -> Result<u8> {
     let compose = || -> Result<_> {
         let mut composition = Composition::load(library.clone(), &profile)?;
         composition.patch(&flags.patch)?;
-        let demanded = flags.plugin.iter().map(|file| composition.add_plugin(file)).collect::<Result<_, _>>()?;
+        let demanded =
+            flags.plugin.iter().map(|file| composition.add_plugin(file)).collect::<Result<_, _>>()?;
         Ok((composition, demanded))
     };
     if flags.dump_config {
@@ -69,7 +70,8 @@ fn run() -> Result<u8> {
     if flags.help {
         for_app = vec!["--help".to_owned()];
     }
-    let read = || compose().and_then(|(composition, demanded)| Blueprint::new(composition, &flags.patch, demanded));
+    let read =
+        || compose().and_then(|(composition, demanded)| Blueprint::new(composition, &flags.patch, demanded));
     let code = Launch { read: &read, flags: &flags, home: &home }.run(for_app)?;
     if flags.help {
         output::print(&arguments::help_on_flags())?;

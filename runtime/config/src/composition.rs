@@ -8,13 +8,13 @@ use serde::Deserialize;
 
 use crate::draft::{Draft, Layer, ROW_KEYS};
 use crate::error::{Error, Location, Result};
-use crate::grants;
 use crate::library::{Document, Kind, Library, is_name_character};
 use crate::row::{Grants, Row};
 use crate::variables::Environment;
 use crate::yaml::Node;
+use crate::{grants, presets};
 
-const ROWS: &str = "`- { id: weather, name: ./weather.wasm }`, one for each row";
+pub(crate) const ROWS: &str = "`- { id: weather, name: ./weather.wasm }`, one for each row";
 
 /// Where a profile's plugins work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -63,9 +63,10 @@ impl Composition {
             library,
         };
         for name in composition.library.names(Kind::Preset) {
-            let preset = composition.library.find(Kind::Preset, &name)?;
             composition.presets.insert(name.clone(), Vec::new());
-            composition.insert(Some(&name), &preset.root, preset.folder.as_ref())?;
+            for draft in presets::rows(&composition.library, &name)? {
+                composition.add(Some(&name), draft)?;
+            }
         }
         if let Some(preset) = profile.get("preset") {
             composition.default_preset = Some(composition.preset_named(preset)?);
@@ -175,18 +176,23 @@ impl Composition {
         Ok(())
     }
 
-    /// Presets may share an id, so that one patch reaches the row in each. Nothing else may.
     fn insert(&mut self, preset: Option<&str>, rows: &Node, folder: Option<&PathBuf>) -> Result<()> {
         for node in rows.items(ROWS)? {
             let draft = Draft::parse(node, Layer { folder, builtin_plugins: &self.library.plugins })?;
-            let presets = self.presets.iter().filter(|(name, _)| preset.is_none_or(|own| own == *name));
-            let mut neighbours = self.rows.iter().chain(presets.flat_map(|(_, drafts)| drafts));
-            if let Some(Draft { id, at, .. }) = neighbours.find(|other| other.id == draft.id) {
-                return Err((draft.at.error(format_args!("the row `{id}` already exists, from {at}")))
-                    .fix(format_args!("pick another id, or change that row with `- id: {id}`")));
-            }
-            preset.and_then(|name| self.presets.get_mut(name)).unwrap_or(&mut self.rows).push(draft);
+            self.add(preset, draft)?;
         }
+        Ok(())
+    }
+
+    /// Presets may share an id, so that one patch reaches the row in each. Nothing else may.
+    fn add(&mut self, preset: Option<&str>, draft: Draft) -> Result<()> {
+        let presets = self.presets.iter().filter(|(name, _)| preset.is_none_or(|own| own == *name));
+        let mut neighbours = self.rows.iter().chain(presets.flat_map(|(_, drafts)| drafts));
+        if let Some(Draft { id, at, .. }) = neighbours.find(|other| other.id == draft.id) {
+            return Err((draft.at.error(format_args!("the row `{id}` already exists, from {at}")))
+                .fix(format_args!("pick another id, or change that row with `- id: {id}`")));
+        }
+        preset.and_then(|name| self.presets.get_mut(name)).unwrap_or(&mut self.rows).push(draft);
         Ok(())
     }
 

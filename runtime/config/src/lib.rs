@@ -9,6 +9,7 @@ mod dump;
 mod error;
 mod grants;
 mod library;
+mod presets;
 mod row;
 mod typed;
 mod variables;

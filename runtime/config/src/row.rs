@@ -20,6 +20,13 @@ pub struct Row {
     pub budget: Budget,
 }
 
+impl Row {
+    /// Mounted by a plugin. No configured id has a `/`.
+    pub fn is_child(&self) -> bool {
+        self.id.contains('/')
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     /// A plugin inside the binary, by name.

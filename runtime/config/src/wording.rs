@@ -28,19 +28,36 @@ impl Wording {
     /// grants goes beyond another exactly where it has a phrase that the other lacks.
     pub fn powers(&self, grants: &Grants) -> Vec<String> {
         // Naming every field makes a new kind of grant a compile error here.
-        let Grants { import, provide, listen, files, process, http, console, consent, store, scopes, inspect, mount, allow } =
-            grants;
+        let Grants {
+            import,
+            provide,
+            listen,
+            files,
+            process,
+            http,
+            console,
+            consent,
+            store,
+            scopes,
+            inspect,
+            mount,
+            allow,
+        } = grants;
         let switches = [
             (*consent, "give approvals in your name, which can lift the sandbox"),
             (*process, "run commands in the sandbox"),
             (files.is_some(), "read your files, except hidden ones such as credentials"),
-            (*files == Some(FileAccess::Write), "create and change files, where the launch's permission allows"),
+            (
+                *files == Some(FileAccess::Write),
+                "create and change files, where the launch's permission allows",
+            ),
             (*console, "read what you type and write to your terminal"),
             (*scopes, "act by itself with all that the launch allows, outside any agent's call"),
             (*mount, "load more plugins, with no more than its own grants"),
             (*inspect, "list the loaded plugins"),
         ];
-        let mut powers: Vec<_> = switches.iter().filter(|(on, _)| *on).map(|(_, it)| it.to_string()).collect();
+        let mut powers: Vec<_> =
+            switches.iter().filter(|(on, _)| *on).map(|(_, it)| it.to_string()).collect();
         powers.extend(http.iter().map(|grant| match grant {
             HttpGrant::Origin(origin) => format!("send anything that it knows to {origin}"),
             HttpGrant::WithSecret { origin, secret, header } => {
@@ -48,8 +65,11 @@ impl Wording {
             }
         }));
         powers.extend(store.iter().map(|name| format!("read and change Tenon's own folder `{name}`")));
-        let interfaces =
-            [(listen, &self.listen, "listen to"), (import, &self.import, "call"), (provide, &self.provide, "provide")];
+        let interfaces = [
+            (listen, &self.listen, "listen to"),
+            (import, &self.import, "call"),
+            (provide, &self.provide, "provide"),
+        ];
         for (names, phrases, verb) in interfaces {
             powers.extend(names.iter().map(|name| match phrases.get(name) {
                 Some(phrase) => format!("{phrase} ({name})"),

@@ -63,7 +63,9 @@ pub fn describe(wasm: &[u8], builtins: &'static [Builtin], home: &Path) -> Resul
         listen: listens.clone(),
         files: files.min(asks.files.or(files)),
         process: hosted.any("tenon:host/process"),
-        http: origins.collect::<Result<_, _>>().map_err(|error| format!("its manifest is invalid: {error}"))?,
+        http: origins
+            .collect::<Result<_, _>>()
+            .map_err(|error| format!("its manifest is invalid: {error}"))?,
         console: hosted.any("tenon:host/console"),
         consent: hosted.any("tenon:host/consent"),
         scopes: hosted.calls("tenon:kernel/scopes", "open-preset"),
@@ -78,7 +80,9 @@ pub fn describe(wasm: &[u8], builtins: &'static [Builtin], home: &Path) -> Resul
         version: plugin.manifest.version.clone(),
         guards: exported(is_guard),
         needs: needs.map(|import| import.name.to_string()).collect(),
-        unnamed_origins: hosted.any("tenon:host/http") && asks.http.is_none() && asks.covers("tenon:host/http"),
+        unnamed_origins: hosted.any("tenon:host/http")
+            && asks.http.is_none()
+            && asks.covers("tenon:host/http"),
         provides,
         listens,
         grants,
@@ -101,7 +105,9 @@ fn check_fit(plugin: &Plugin, builtin: &Plugin) -> Result<(), String> {
             && !compatible(built, here)
         {
             let name = &own.name;
-            return Err(format!("it was built for `{name}` version {built}, and this Tenon has version {here}; {FIX}"));
+            return Err(format!(
+                "it was built for `{name}` version {built}, and this Tenon has version {here}; {FIX}"
+            ));
         }
     }
     for (user, server) in [(plugin, builtin), (builtin, plugin)] {
@@ -124,8 +130,9 @@ impl HostCalls {
         for (full_name, item) in plugin.linked.component().component_type().imports(engine) {
             let ComponentItem::ComponentInstance(instance) = item.ty else { continue };
             let interface = full_name.split('@').next().unwrap_or(full_name);
-            let functions =
-                instance.exports(engine).filter(|(_, item)| matches!(item.ty, ComponentItem::ComponentFunc(_)));
+            let functions = instance
+                .exports(engine)
+                .filter(|(_, item)| matches!(item.ty, ComponentItem::ComponentFunc(_)));
             calls.extend(functions.map(|(function, _)| (interface.to_owned(), function.to_owned())));
         }
         Self(calls)

@@ -5,11 +5,11 @@
 pub mod ceiling;
 mod error;
 pub mod files;
+pub mod http;
 pub mod process;
 pub mod sandbox;
 pub mod search;
 pub mod store;
-pub mod http;
 
 pub use ceiling::Ceiling;
 pub use error::{Error, Result};

@@ -53,7 +53,9 @@ impl Plugin for Guards {
         if config.timeouts.values().chain([&config.timeout_ms]).any(|&limit| limit == 0) {
             return invalid("a time-out is at least 1 ms");
         }
-        if !(2..config.stop_after).contains(&config.remind_after) || config.stop_polling_after < config.stop_after {
+        if !(2..config.stop_after).contains(&config.remind_after)
+            || config.stop_polling_after < config.stop_after
+        {
             return invalid("the counts must keep 2 <= remind-after < stop-after <= stop-polling-after");
         }
         CONFIG.set(config);

@@ -47,10 +47,12 @@ pub async fn review(scope: &Scope) -> Result<Option<Message>> {
         reset(scope);
         return Ok(None);
     };
-    let calls = hash(reply.tool_calls().map(|call| (&call.name, essence(&call.arguments))).collect::<Vec<_>>());
+    let calls =
+        hash(reply.tool_calls().map(|call| (&call.name, essence(&call.arguments))).collect::<Vec<_>>());
     let mut step = Step { calls, result: None };
     if TRAILS.with(scope, |trail| trail.steps.iter().any(|earlier| earlier.calls == calls)) {
-        step.result = session_reader::last_message(scope, "tool".into()).await?.map(|result| hash(result.text()));
+        step.result =
+            session_reader::last_message(scope, "tool".into()).await?.map(|result| hash(result.text()));
     }
     let (rounds, fruitless) = TRAILS.with(scope, |trail| trail.extend(step));
 
@@ -93,7 +95,9 @@ impl Trail {
 
 /// The arguments, whatever their order and spacing, less the prose that models reword each time.
 fn essence(arguments: &str) -> String {
-    let Ok(Value::Object(mut arguments)) = serde_json::from_str(arguments) else { return arguments.to_owned() };
+    let Ok(Value::Object(mut arguments)) = serde_json::from_str(arguments) else {
+        return arguments.to_owned();
+    };
     if arguments.contains_key("command") {
         arguments.remove("description");
     }

@@ -19,7 +19,9 @@ pub async fn run(scope: &Scope, call: ToolCall) -> Result<Output> {
             // A call that finished at the last moment is reported as what it did.
             running.await.or_else(|_| {
                 slept?;
-                let message = format!("`{name}` was stopped after {limit} ms, and may have run in part; ask for less at a time");
+                let message = format!(
+                    "`{name}` was stopped after {limit} ms, and may have run in part; ask for less at a time"
+                );
                 Err(Error::failed("TOOL_TIMEOUT", message))
             })
         }

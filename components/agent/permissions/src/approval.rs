@@ -41,7 +41,8 @@ pub async fn obtain(scope: &Scope, call_id: &str, request: &Request, rule: Optio
 /// The outcome for the log, and the permit or the refusal that the model reads.
 async fn decide(scope: &Scope, request: &Request, rule: Option<&Rule>) -> (&'static str, Result<Permit>) {
     let (wish, description) = (request.wish(), request.description());
-    let standing = if rule.is_some() { Some("allowed-by-rule") } else { remembered(scope, &description).await };
+    let standing =
+        if rule.is_some() { Some("allowed-by-rule") } else { remembered(scope, &description).await };
     if let Some(outcome) = standing
         && let Ok(Some(permit)) = consent::assume(scope, &wish)
     {
@@ -67,7 +68,9 @@ async fn remembered(scope: &Scope, description: &String) -> Option<&'static str>
     if FOR_SESSION.with(scope, |allowed| allowed.contains(description)) {
         return Some("allowed-by-session");
     }
-    let saved = saved::list(scope).await.inspect_err(|error| tenon_sdk::warn!("saved approvals are ignored: {error}"));
+    let saved = saved::list(scope)
+        .await
+        .inspect_err(|error| tenon_sdk::warn!("saved approvals are ignored: {error}"));
     saved.ok()?.contains(description).then_some("allowed-by-saved")
 }
 

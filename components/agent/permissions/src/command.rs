@@ -21,7 +21,9 @@ pub fn literal(script: &str) -> Option<Words> {
 
 /// Whether the command runs another, which its first word does not name.
 pub fn is_indirect(words: &[String]) -> bool {
-    words.first().is_some_and(|first| first.contains('=') || WRAPPERS.split(' ').any(|name| name == program(first)))
+    words
+        .first()
+        .is_some_and(|first| first.contains('=') || WRAPPERS.split(' ').any(|name| name == program(first)))
 }
 
 pub fn is_exactly(script: &str, start: &[String]) -> bool {
@@ -34,7 +36,8 @@ pub fn may_run(script: &str, pattern: &[String]) -> bool {
         Some(commands) => commands.iter().any(|words| resembles(words, pattern)),
         None => {
             let (words, pattern) = (fragments(script), fragments(&pattern.join(" ")));
-            let is_program = |word: &String| pattern.first().is_none_or(|name| program(name) == program(word));
+            let is_program =
+                |word: &String| pattern.first().is_none_or(|name| program(name) == program(word));
             // What follows a later mention also follows the first.
             words.iter().position(is_program).is_some_and(|start| resembles(&words[start..], &pattern))
         }
@@ -55,7 +58,8 @@ fn program(word: &str) -> &str {
 /// Every run of ordinary characters, whether quoted, nested or commented out.
 fn fragments(script: &str) -> Words {
     let bare = script.replace("\\\n", "").replace(['\\', '\'', '"'], "");
-    let is_break = |c: char| c.is_whitespace() || "=,".contains(c) || SPECIAL.contains(c) || SEPARATORS.contains(c);
+    let is_break =
+        |c: char| c.is_whitespace() || "=,".contains(c) || SPECIAL.contains(c) || SEPARATORS.contains(c);
     bare.split(is_break).filter(|word| !word.is_empty()).map(String::from).collect()
 }
 

@@ -34,8 +34,9 @@ pub enum Target {
 
 impl Request {
     pub fn of(scope: &Scope, call: &ToolCall) -> Result<Self> {
-        let mut arguments: Map<String, Value> = serde_json::from_str(&call.arguments)
-            .map_err(|error| Error::failed("INVALID_ARGS", format!("the arguments are not an object: {error}")))?;
+        let mut arguments: Map<String, Value> = serde_json::from_str(&call.arguments).map_err(|error| {
+            Error::failed("INVALID_ARGS", format!("the arguments are not an object: {error}"))
+        })?;
         let mut take = |name| Some(arguments.remove(name)?.as_str()?.to_owned());
         let (level, reason) = (take(LEVEL_ARGUMENT), take("justification"));
         let raise = match level {

@@ -93,13 +93,16 @@ impl Rule {
 
     /// For `deny` and `ask`: whether the call might be what the rule describes.
     pub fn catches(&self, scope: &Scope, request: &Request) -> bool {
-        let runs = |pattern: &Words| request.command.as_ref().is_some_and(|text| command::may_run(text, pattern));
+        let runs =
+            |pattern: &Words| request.command.as_ref().is_some_and(|text| command::may_run(text, pattern));
         let touches = |pattern: &PathPattern| {
             let spelt = pattern.root_in(&request.workspace);
             let mut roots = [consent::locate(scope, &spelt).ok(), Some(spelt)].into_iter().flatten();
             roots.any(|root| request.paths.iter().any(|path| pattern.covers(&root, path)))
         };
-        self.names(&request.tool) && self.command.as_ref().is_none_or(runs) && self.path.as_ref().is_none_or(touches)
+        self.names(&request.tool)
+            && self.command.as_ref().is_none_or(runs)
+            && self.path.as_ref().is_none_or(touches)
     }
 
     /// For `allow`: whether the call certainly is. Links in the rule's own path are not followed,
@@ -111,7 +114,9 @@ impl Rule {
                 command::is_exactly(text, pattern)
                     && directory.as_ref().is_none_or(|path| Path::new(path).starts_with(&request.workspace))
             }
-            (_, Some(pattern), Target::File { path, .. }) => pattern.covers(&pattern.root_in(&request.workspace), path),
+            (_, Some(pattern), Target::File { path, .. }) => {
+                pattern.covers(&pattern.root_in(&request.workspace), path)
+            }
             _ => false,
         };
         let levels = consent::levels();
@@ -132,7 +137,9 @@ impl Display for Rule {
 
 fn command_pattern(text: &str, allows: bool) -> Result<Words, &'static str> {
     match command::literal(text) {
-        None => Err("`command` is the first words of one command, with no wildcards or operators, such as git push"),
+        None => Err(
+            "`command` is the first words of one command, with no wildcards or operators, such as git push",
+        ),
         Some(words) if allows && command::is_indirect(&words) => {
             Err("this would allow any command; name the program that it is to run")
         }
@@ -148,13 +155,20 @@ struct PathPattern {
 
 impl PathPattern {
     fn new(text: &str) -> Result<Self, String> {
-        if text.is_empty() || text.starts_with('~') || text.contains('{') || text.split('/').any(|part| part == "..") {
-            return Err("`path` is a glob with no `..`, braces or `~`; for your home, write ${env:HOME}".into());
+        if text.is_empty()
+            || text.starts_with('~')
+            || text.contains('{')
+            || text.split('/').any(|part| part == "..")
+        {
+            return Err(
+                "`path` is a glob with no `..`, braces or `~`; for your home, write ${env:HOME}".into()
+            );
         }
         let anywhere = !text.trim_end_matches('/').contains('/') && !matches!(text, "." | "./" | "/");
         let names = text.split('/').filter(|part| !matches!(*part, "" | "."));
         let parts: Vec<_> = anywhere.then_some("**").into_iter().chain(names).collect();
-        let (root, rest) = parts.split_at(parts.iter().take_while(|part| !part.contains(['*', '?', '['])).count());
+        let (root, rest) =
+            parts.split_at(parts.iter().take_while(|part| !part.contains(['*', '?', '['])).count());
         let rest = (!rest.is_empty()).then(|| Pattern::new(&rest.join("/"))).transpose();
         Ok(Self {
             root: format!("{}{}", if text.starts_with('/') { "/" } else { "" }, root.join("/")),

@@ -23,8 +23,9 @@ pub async fn list(scope: &Scope) -> Result<Vec<String>> {
     let (workspace, mut calls) = (scope.ceiling().workspace, Vec::new());
     while let Some(lines) = journal.read().await? {
         for line in lines.lines() {
-            let change: Change = serde_json::from_str(line)
-                .map_err(|error| Error::failed("CORRUPT", format!("{JOURNAL} is damaged ({error}); remove it")))?;
+            let change: Change = serde_json::from_str(line).map_err(|error| {
+                Error::failed("CORRUPT", format!("{JOURNAL} is damaged ({error}); remove it"))
+            })?;
             if change.workspace == workspace {
                 calls.retain(|call| *call != change.call);
                 calls.extend(change.allowed.then_some(change.call));
@@ -47,7 +48,9 @@ pub async fn forget(scope: &Scope, call: String) -> Result<()> {
 
 async fn record(scope: &Scope, call: String, allowed: bool) -> Result<()> {
     let journal = match store::open_journal(JOURNAL.into(), Access::Create).await {
-        Err(error) if error.code() == "ALREADY_EXISTS" => store::open_journal(JOURNAL.into(), Access::Append).await?,
+        Err(error) if error.code() == "ALREADY_EXISTS" => {
+            store::open_journal(JOURNAL.into(), Access::Append).await?
+        }
         created => created?,
     };
     let change = Change { workspace: scope.ceiling().workspace, call, allowed };

@@ -20,7 +20,8 @@ impl exports::prompt_registry::Guest for Prompt {
     type Registration = Registered;
 
     async fn register(name: String, order: i32, text: String) -> Result<Registration> {
-        SECTIONS.add(name, Section { order, text }).map(Registration::new)
+        let bytes = text.len();
+        SECTIONS.add_sized(name, Section { order, text }, bytes).map(Registration::new)
     }
 }
 

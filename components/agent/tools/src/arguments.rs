@@ -11,20 +11,30 @@ const MAX_PROBLEMS: usize = 5;
 /// A problem may quote the argument, which may be a whole file.
 const MAX_PROBLEM_BYTES: usize = 300;
 
+/// With these, or at length, a schema can make checking it take any time or memory.
+const COSTLY_KEYWORDS: [&str; 5] =
+    [r#""$ref":"#, r#""$dynamicRef":"#, r#""$recursiveRef":"#, r#""pattern":""#, r#""patternProperties":"#];
+const MAX_CHEAP_BYTES: usize = 4096;
+
 pub struct Parameters {
     schema: Value,
+    /// A child plugin checks its own arguments if its schema is costly, so that only it can suffer.
+    is_checked: bool,
     /// Compiled at the first call, to keep it out of the start.
     compiled: OnceCell<Result<(Schemas, SchemaIndex), String>>,
 }
 
 impl Parameters {
-    pub fn new(schema: &str) -> Result<Self, String> {
+    pub fn new(schema: &str, of_child: bool) -> Result<Self, String> {
         let schema: Value =
             serde_json::from_str(schema).map_err(|error| format!("its schema is not JSON: {error}"))?;
         if schema["type"] != "object" {
             return Err(r#"its schema must have "type": "object""#.to_owned());
         }
-        Ok(Self { schema, compiled: OnceCell::new() })
+        let is_cheap = |text: String| {
+            text.len() <= MAX_CHEAP_BYTES && !COSTLY_KEYWORDS.iter().any(|it| text.contains(it))
+        };
+        Ok(Self { is_checked: !of_child || is_cheap(schema.to_string()), schema, compiled: OnceCell::new() })
     }
 
     /// Returns the call with its arguments written out afresh, so that a repeated key cannot read one
@@ -40,6 +50,9 @@ impl Parameters {
         let mut arguments = parse(&call.arguments).map_err(invalid)?;
         arguments.retain(|name, value| !self.ignores(name, value));
         let arguments = Value::Object(arguments);
+        if !self.is_checked {
+            return Ok(ToolCall { arguments: arguments.to_string(), ..call });
+        }
 
         let (schemas, index) = self.compiled.get_or_init(|| self.compile()).as_ref().map_err(|why| {
             Error::failed("INVALID_TOOL", format!("`{name}` cannot be used, as its schema is invalid: {why}"))

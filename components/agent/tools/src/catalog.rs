@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use tenon_sdk::types::{Definition, ToolSchema};
-use tenon_sdk::{Entry, Error, Registered, Registry, Result, Scope};
+use tenon_sdk::{Entry, Error, Registered, Registry, Result, Scope, plugins};
 
 use crate::arguments::Parameters;
 
@@ -30,11 +30,13 @@ pub fn register(definition: Definition) -> Result<Registered> {
     if name.is_empty() || name.len() > MAX_NAME_LENGTH || !name.bytes().all(allowed) {
         return Err(refuse(&format!("a name is 1 to {MAX_NAME_LENGTH} ASCII letters, digits, `_` and `-`")));
     }
-    if description.len() + parameters.len() > MAX_DEFINITION_BYTES {
+    let bytes = description.len() + parameters.len();
+    if bytes > MAX_DEFINITION_BYTES {
         return Err(refuse(&format!("its description and schema are over {MAX_DEFINITION_BYTES} bytes")));
     }
-    let parameters = Parameters::new(parameters).map_err(|why| refuse(&why))?;
-    TOOLS.add(name.clone(), Details { definition, parameters })
+    let is_child = plugins::caller().is_some_and(|owner| owner.is_child());
+    let parameters = Parameters::new(parameters, is_child).map_err(|why| refuse(&why))?;
+    TOOLS.add_sized(name.clone(), Details { definition, parameters }, bytes)
 }
 
 /// The tools of one scope, sorted by name.

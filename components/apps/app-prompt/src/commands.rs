@@ -52,8 +52,11 @@ fn change_permission(level: &str) -> Result<String> {
 
 async fn list() -> Result<String> {
     let saved = approvals::saved(&scopes::own()).await?;
-    let lines = saved.iter().zip(1..).map(|(call, number)| format!("{number}. {}", call.replace('\n', "\n   | ")));
-    Ok(lines.reduce(|all, line| all + "\n" + &line).unwrap_or_else(|| "No approval is saved for this folder.".into()))
+    let lines =
+        saved.iter().zip(1..).map(|(call, number)| format!("{number}. {}", call.replace('\n', "\n   | ")));
+    Ok(lines
+        .reduce(|all, line| all + "\n" + &line)
+        .unwrap_or_else(|| "No approval is saved for this folder.".into()))
 }
 
 async fn forget(number: &str) -> Result<String> {

@@ -62,12 +62,17 @@ impl Conversation {
     async fn send(&mut self, first: String) -> Result<()> {
         let mut lines = vec![first];
         self.inputs.gather(PASTE_MS).await?;
-        while let Some(Input::Line(line)) = self.inputs.deferred.pop_front_if(|input| matches!(input, Input::Line(_))) {
+        while let Some(Input::Line(line)) =
+            self.inputs.deferred.pop_front_if(|input| matches!(input, Input::Line(_)))
+        {
             lines.push(line);
         }
         if lines.iter().any(|line| line.len() >= MAX_LINE_BYTES) {
             let advice = "break it into lines, or save it as a file for the agent to read";
-            return screen::say(&format!("error: the terminal cut a line at {MAX_LINE_BYTES} bytes; {advice}")).await;
+            return screen::say(&format!(
+                "error: the terminal cut a line at {MAX_LINE_BYTES} bytes; {advice}"
+            ))
+            .await;
         }
         match self.agent.send(Message::user("user", lines.join("\n")), Delivery::FollowUp).await {
             Ok(()) => self.follow_turn().await,
@@ -88,7 +93,8 @@ impl Conversation {
                 stop @ (Input::Signal(_) | Input::End) => {
                     self.inputs.deferred.retain(|input| !matches!(input, Input::Line(_)));
                     self.agent.cancel("stopped by the user".into()).await?;
-                    quit = quit.or(Some(stop).filter(|stop| !matches!(stop, Input::Signal(Signal::Interrupt))));
+                    quit =
+                        quit.or(Some(stop).filter(|stop| !matches!(stop, Input::Signal(Signal::Interrupt))));
                 }
             }
         };

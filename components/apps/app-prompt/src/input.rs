@@ -30,7 +30,8 @@ pub struct Inputs {
 impl Inputs {
     pub fn open() -> Result<Self> {
         let (sender, receiver) = mpsc::unbounded();
-        let (lines, signals, questions, desk) = (sender.clone(), sender.clone(), sender.clone(), consent::attend()?);
+        let (lines, signals, questions, desk) =
+            (sender.clone(), sender.clone(), sender.clone(), consent::attend()?);
         spawn_local(read_lines(lines));
         spawn_local(async move {
             while let Ok(signal) = console::next_signal().await {

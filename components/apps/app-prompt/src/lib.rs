@@ -31,7 +31,10 @@ impl exports::app::Guest for Prompt {
         };
         // Piped text must never answer a question, nor can one be answered that nobody sees.
         if !(console::is_terminal(Channel::Stdin) && console::is_terminal(Channel::Stdout)) {
-            return Ok(refuse("the prompt needs a terminal; without one, name a command, as in `tenon run TASK`").await);
+            return Ok(refuse(
+                "the prompt needs a terminal; without one, name a command, as in `tenon run TASK`",
+            )
+            .await);
         }
         match Conversation::start(options).await {
             Ok(conversation) => conversation.run().await,

@@ -18,8 +18,13 @@ struct Screen {
     withheld: Option<String>,
 }
 
-static SCREEN: State<Screen> =
-    State::new(Screen { session: String::new(), place: None, streamed: false, mid_line: false, withheld: None });
+static SCREEN: State<Screen> = State::new(Screen {
+    session: String::new(),
+    place: None,
+    streamed: false,
+    mid_line: false,
+    withheld: None,
+});
 
 pub fn follow(session: &str) {
     SCREEN.with(|screen| screen.session = session.to_owned());
@@ -56,7 +61,8 @@ pub async fn release_work() -> Result<()> {
 }
 
 pub async fn show_deltas(scope: &Scope, deltas: &[Delta]) -> Result<()> {
-    let texts = deltas.iter().filter_map(|delta| if let Delta::Text(text) = delta { Some(&**text) } else { None });
+    let texts =
+        deltas.iter().filter_map(|delta| if let Delta::Text(text) = delta { Some(&**text) } else { None });
     let text: String = texts.collect();
     if text.is_empty() || SCREEN.with(|screen| screen.place) != Some(scope.place()) {
         return Ok(());

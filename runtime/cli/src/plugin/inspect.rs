@@ -57,7 +57,8 @@ pub fn requests(description: &Description, wording: &Wording) -> Vec<String> {
     let mut lines = vec![if powers.is_empty() { "It asks for nothing." } else { "It asks to:" }.to_owned()];
     lines.extend(powers.iter().map(|power| format!("  - {power}")));
     if description.unnamed_origins {
-        lines.push("It can use HTTP but names no origin, so it reaches none until a patch grants one.".into());
+        lines
+            .push("It can use HTTP but names no origin, so it reaches none until a patch grants one.".into());
     }
     lines
 }

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::sync::Arc;
 
 use tenon_os::Error;
-use wasmtime::error::Context;
 use wasmtime::component::{Resource, ResourceAny, ResourceDynamic, ResourceType, Val};
+use wasmtime::error::Context;
 use wasmtime::{Result, StoreContextMut};
 
 use super::Remote;

@@ -8,6 +8,7 @@ use wasmtime::{ResourceLimiter, Result, Store, bail};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::{Fiber, Ledger, Printed};
+use crate::host::Loudness;
 use crate::kernel::Core;
 
 const MAX_TABLE_ELEMENTS: usize = 1 << 20;
@@ -21,6 +22,7 @@ pub struct Guest {
     /// Who made each call being served. Task ids are reused, so each entry has its call's number.
     pub callers: HashMap<GuestTaskId, (u64, Option<Arc<Fiber>>)>,
     pub printed: Printed,
+    pub loudness: Loudness,
     wasi: WasiCtx,
     wasi_table: ResourceTable,
     memory_bytes: usize,
@@ -47,6 +49,7 @@ impl Guest {
                 .allow_udp(false)
                 .build(),
             printed,
+            loudness: Loudness::default(),
             wasi_table,
             memory_bytes: 0,
             table_elements: 0,

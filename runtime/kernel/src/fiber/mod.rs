@@ -8,7 +8,7 @@ mod printed;
 mod task;
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use tenon_config::Row;
@@ -28,6 +28,7 @@ use crate::plugin::{Interface, Plugin};
 use crate::scope::Place;
 
 pub struct Fiber {
+    pub serial: u64,
     pub row: Arc<Row>,
     pub plugin: Arc<Plugin>,
     pub place: Arc<Place>,
@@ -86,7 +87,9 @@ impl Fiber {
         providers: HashMap<Arc<str>, Arc<Fiber>>,
     ) -> Arc<Self> {
         let (mailbox, jobs) = mpsc::unbounded_channel();
+        static STARTED: AtomicU64 = AtomicU64::new(0);
         let fiber = Arc::new(Self {
+            serial: STARTED.fetch_add(1, Ordering::Relaxed),
             wrapping: plugin.exports.keys().map(|name| (name.clone(), Arc::default())).collect(),
             row,
             plugin,

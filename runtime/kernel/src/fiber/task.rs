@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::{FutureExt, StreamExt};
 use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{sleep, timeout};
-use wasmtime::error::Context;
 use wasmtime::component::{Accessor, Instance, Val};
+use wasmtime::error::Context;
 use wasmtime::{AsContextMut, Result, Store, Trap};
 
 use super::{Fiber, Guest, Job, harmless};

@@ -96,7 +96,8 @@ impl Plan {
         }
         let listens =
             |event: &&String| self.listeners.get(event.as_str()).is_some_and(|keys| keys.contains(&key));
-        if let Some(event) = row.required.iter().find(|event| *event != crate::plugin::APP && !listens(event)) {
+        if let Some(event) = row.required.iter().find(|event| *event != crate::plugin::APP && !listens(event))
+        {
             return Err(format!(
                 "it is required for `{event}` but does not listen to it; correct `required`"
             ));
@@ -142,8 +143,9 @@ impl Plan {
                 ))
             }
             Some(Role::Provider) => {
-                let rivals =
-                    others(&self.providers).into_iter().filter(|rival| rival.place.id() == entry.place.id());
+                // A child of the same id is the one that it succeeds, which serves until it goes.
+                let rivals = (others(&self.providers).into_iter())
+                    .filter(|rival| rival.place.id() == entry.place.id() && rival.row.id != entry.row.id);
                 match rivals.map(|rival| &rival.row.id).min() {
                     Some(rival) => {
                         Err(format!("rows `{}` and `{rival}` both provide `{name}`", entry.row.id))

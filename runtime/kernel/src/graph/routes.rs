@@ -80,6 +80,15 @@ impl Graph {
         statuses
     }
 
+    /// The rows at `place` and around it, by id.
+    pub fn serving_place(&self, place: &Place) -> Vec<(Status, Entry)> {
+        let serving = self.slots.iter().filter(|(_, slot)| place.is_within(&slot.entry.place));
+        let mut rows: Vec<_> =
+            serving.filter_map(|(key, slot)| Some((self.status(*key)?, slot.entry.clone()))).collect();
+        rows.sort_by(|(a, _), (b, _)| a.id.cmp(&b.id));
+        rows
+    }
+
     /// Whether the chosen rows are at rest, and none waits on a provider that is not.
     pub fn is_settled(&self, chosen: impl Fn(&Entry) -> bool) -> bool {
         let mut waited_for: Vec<Key> =

@@ -60,21 +60,19 @@ impl Child {
             if graph.row_count() >= MAX_ROWS {
                 return Err(Error::Denied(format!("{MAX_ROWS} plugins are mounted, which is the limit")));
             }
-            if graph
-                .statuses(Some(&entry.place))
-                .iter()
-                .any(|other| other.id == row.id && other.state != State::Unloading)
-            {
-                return Err(Error::failed("INVALID_ROW", format!("`{}` is already mounted here", row.id)));
-            }
             refuse(&graph.objections(std::slice::from_ref(&entry), false))?;
             Ok(graph.add_child(entry))
         })?;
         let child = Self { core, key, removed };
-        child.core.until(|graph| graph.is_settled(|entry| entry.row.id == row.id)).await;
+        child.core.until(|graph| graph.is_settled(|entry| Arc::ptr_eq(&entry.row, &row))).await;
         let unstarted = child.core.graph().status(key).filter(|status| status.state != State::Active);
         refuse(unstarted.as_slice())?;
         Ok(child)
+    }
+
+    pub fn unmount(&self) -> CancellationToken {
+        self.core.change(|graph| graph.retire(|key, _| key == self.key));
+        self.gone()
     }
 
     /// Fires once the child has unloaded.
@@ -87,7 +85,7 @@ impl Drop for Child {
     fn drop(&mut self) {
         // With no runtime left, the child's task has already been dropped.
         if tokio::runtime::Handle::try_current().is_ok() {
-            self.core.change(|graph| graph.retire(|key, _| key == self.key));
+            self.unmount();
         }
     }
 }

@@ -7,6 +7,7 @@ mod consent;
 mod console;
 mod files;
 mod http;
+mod log;
 mod plugins;
 mod process;
 mod scopes;
@@ -23,6 +24,7 @@ pub use children::Child;
 pub use consent::{Consent, Level};
 pub use console::Console;
 pub use http::secret_names;
+pub use log::Loudness;
 
 use crate::fiber::{Fiber, Guest};
 use crate::kernel::Core;

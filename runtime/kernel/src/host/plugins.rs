@@ -1,18 +1,18 @@
-//! Who is calling, what is mounted, and the plugins' log.
+//! Who is calling, and what is mounted.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use wasmtime::component::{Access, Accessor, Resource};
 use wasmtime::{AsContextMut, Result};
 
-use super::bindings::tenon::kernel::{log, plugins as wit};
+use super::bindings::tenon::kernel::plugins as wit;
 use super::{Answer, Blob, Calling, Child, Host, answer};
-use crate::fiber::{Fiber, Guest, harmless};
-use crate::grants;
-use crate::graph::{State, Status};
+use crate::fiber::{Fiber, Guest};
+use crate::grants::{self, Role};
+use crate::graph::{Entry, State, Status};
+use crate::plugin::{Interface, Interfaces, LIFECYCLE, Plugin};
 use crate::scope::Scope;
-
-const MAX_LOG_BYTES: usize = 4096;
 
 pub type PluginHandle = Arc<Fiber>;
 
@@ -22,10 +22,45 @@ pub fn caller_of<T>(store: &mut Access<T, Host>) -> Result<Option<Arc<Fiber>>> {
     Ok(task.and_then(|task| store.get().callers.get(&task)?.1.clone()))
 }
 
+fn require_inspect(fiber: &Fiber) -> tenon_os::Result<()> {
+    fiber.require(fiber.row.grants.inspect, "list the plugins", "inspect: true")
+}
+
 impl wit::Host for Guest {
     fn statuses(&mut self) -> Answer<Vec<wit::Status>> {
-        let granted = self.fiber.require(self.fiber.row.grants.inspect, "list the plugins", "inspect: true");
+        let granted = require_inspect(&self.fiber);
         answer(granted.map(|()| self.core.graph().statuses(None).into_iter().map(Into::into).collect()))
+    }
+
+    fn wirings(&mut self, scope: Resource<Scope>) -> Answer<Vec<wit::Wiring>> {
+        let rows = self.core.graph().serving_place(&self.ledger.get(&scope)?.place);
+        answer(require_inspect(&self.fiber).map(|()| rows.into_iter().map(wiring).collect()))
+    }
+
+    fn signatures(&mut self, scope: Resource<Scope>, interface: String) -> Answer<Vec<String>> {
+        let rows = self.core.graph().serving_place(&self.ledger.get(&scope)?.place);
+        let plugins = rows.iter().filter_map(|(_, entry)| entry.plugin.as_ref().ok());
+        let uses = plugins.flat_map(|plugin| [&plugin.exports, &plugin.imports]);
+        let functions =
+            uses.filter_map(|used| used.get(interface.as_str())).flat_map(|it| it.functions.values());
+        let signatures: BTreeSet<_> =
+            functions.map(|it| format!("{}: async func{}", it.name, it.shape)).collect();
+        answer(require_inspect(&self.fiber).map(|()| signatures.into_iter().collect()))
+    }
+}
+
+fn wiring((status, entry): (Status, Entry)) -> wit::Wiring {
+    let names = |chosen: fn(&Plugin) -> &Interfaces, wanted: &dyn Fn(&Interface) -> bool| {
+        let all = entry.plugin.iter().flat_map(|plugin| chosen(plugin).values());
+        all.filter(|it| wanted(it)).map(|it| it.name.to_string()).collect()
+    };
+    let plays = |it: &Interface| grants::role(&entry.row, it);
+    wit::Wiring {
+        status: status.into(),
+        provides: names(|it| &it.exports, &|it| &*it.name != LIFECYCLE && plays(it) != Some(Role::Listener)),
+        listens: names(|it| &it.exports, &|it| plays(it) == Some(Role::Listener)),
+        imports: names(|it| &it.imports, &|it| grants::names(&entry.row.grants.import, &it.name)),
+        grants: serde_json::json!(entry.row.grants).to_string(),
     }
 }
 
@@ -54,6 +89,10 @@ impl<T> wit::HostWithStore<T> for Host {
 impl wit::HostPlugin for Guest {
     fn id(&mut self, plugin: Resource<PluginHandle>) -> Result<String> {
         Ok(self.ledger.get(&plugin)?.row.id.clone())
+    }
+
+    fn serial(&mut self, plugin: Resource<PluginHandle>) -> Result<u64> {
+        Ok(self.ledger.get(&plugin)?.serial)
     }
 
     fn place(&mut self, plugin: Resource<PluginHandle>) -> Result<u64> {
@@ -85,6 +124,14 @@ impl wit::HostChild for Guest {
     }
 }
 
+impl<T> wit::HostChildWithStore<T> for Host {
+    async fn unmount(store: &Accessor<T, Self>, child: Resource<Child>) -> Result<()> {
+        let gone = store.with(|mut store| store.get().ledger.get(&child).map(Child::unmount))?;
+        gone.cancelled().await;
+        Ok(())
+    }
+}
+
 impl From<Status> for wit::Status {
     fn from(Status { id, state, detail }: Status) -> Self {
         let state = match state {
@@ -96,19 +143,5 @@ impl From<Status> for wit::Status {
             State::Disposed => wit::State::Disposed,
         };
         Self { id, state, detail }
-    }
-}
-
-impl log::Host for Guest {
-    fn write(&mut self, level: log::Level, message: String) -> Result<()> {
-        let plugin = &self.fiber.row.id;
-        let message = harmless(&message[..message.floor_char_boundary(MAX_LOG_BYTES)]);
-        match level {
-            log::Level::Error => tracing::error!(target: "plugin", "{plugin}: {message}"),
-            log::Level::Warn => tracing::warn!(target: "plugin", "{plugin}: {message}"),
-            log::Level::Info => tracing::info!(target: "plugin", "{plugin}: {message}"),
-            log::Level::Debug => tracing::debug!(target: "plugin", "{plugin}: {message}"),
-        }
-        Ok(())
     }
 }

@@ -15,12 +15,13 @@ use crate::fiber::Guest;
 /// The lock is fair, so appends reach the file in the order in which they were made.
 pub type Journal = Arc<Mutex<store::Journal>>;
 
-fn root<T>(host: &Accessor<T, Host>) -> PathBuf {
-    let (home, row) = (&host.core().home, &host.fiber().row);
-    match &row.grants.store {
-        Some(shared) => home.join(shared),
-        // One folder name for any id, and never the same for two.
-        None => home.join("plugins").join(row.id.replace('%', "%25").replace('/', "%2F").replace('.', "%2E")),
+fn root<T>(host: &Accessor<T, Host>) -> tenon_os::Result<PathBuf> {
+    let (home, fiber) = (&host.core().home, host.fiber());
+    match &fiber.row.grants.store {
+        Some(shared) => Ok(home.join(shared)),
+        // What it wrote would outlive it, and be there for the next child of its name.
+        None if fiber.row.is_child() => Err(fiber.denial("use a store", "store: NAME")),
+        None => Ok(home.join("plugins").join(&fiber.row.id)),
     }
 }
 
@@ -38,7 +39,7 @@ impl<T> wit::HostWithStore<T> for Host {
             wit::Access::Create => store::Access::Create,
         };
         let root = root(host);
-        let opened = blocking(move || store::Journal::open(&root, &path, access)).await;
+        let opened = blocking(move || store::Journal::open(&root?, &path, access)).await;
         host.hand_over(opened.map(|journal| Arc::new(Mutex::new(journal))))
     }
 
@@ -47,7 +48,7 @@ impl<T> wit::HostWithStore<T> for Host {
         let entry =
             |store::Entry { name, is_directory, modified_ms }| wit::Entry { name, is_directory, modified_ms };
         answer(
-            blocking(move || store::entries(&root, &path))
+            blocking(move || store::entries(&root?, &path))
                 .await
                 .map(|all| all.into_iter().map(entry).collect()),
         )

@@ -35,7 +35,8 @@ fn gain(held: &Ceiling, wanted: &Ceiling) -> String {
         return "no sandbox, so it can read and change your files and use the network".to_owned();
     }
     let roots = wanted.writable.iter().filter(|root| !held.can_write(root));
-    let mut gains: Vec<_> = roots.map(|root| format!("write in {}", visible(&root.to_string_lossy()))).collect();
+    let mut gains: Vec<_> =
+        roots.map(|root| format!("write in {}", visible(&root.to_string_lossy()))).collect();
     gains.extend((wanted.network && !held.network).then(|| "use the network".to_owned()));
     format!("it can also {}", gains.join(" and "))
 }
