@@ -78,6 +78,7 @@ pub fn for_launch(
         writable: resolved(&writable),
         protected: resolved(&protected),
         hidden: resolved(&hidden),
+        visible: None,
         network: unconfined || sandbox.network,
         unconfined,
         landlock_only: sandbox.landlock_only,

@@ -19,6 +19,8 @@ pub struct Ceiling {
     pub protected: Vec<PathBuf>,
     /// Neither readable nor writable.
     pub hidden: Vec<PathBuf>,
+    /// If set, all that can be read besides `writable`. See [`Ceiling::sealed`].
+    pub visible: Option<Vec<PathBuf>>,
     /// Commands may use the machine's network.
     pub network: bool,
     /// Commands run with no sandbox at all.
@@ -28,6 +30,27 @@ pub struct Ceiling {
 }
 
 impl Ceiling {
+    /// For a program that must learn nothing of this machine, such as a compiler given a stranger's
+    /// source. It works and writes in `folder`, and sees only that, the `visible` paths and the
+    /// system's programs and libraries. It has no network and inherits no environment.
+    ///
+    /// Commands must name these paths with their links resolved, since the links are out of sight.
+    pub fn sealed(folder: &Path, visible: &[PathBuf]) -> io::Result<Self> {
+        let resolve = |path: &Path| {
+            let named =
+                |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
+            path.canonicalize().map_err(named)
+        };
+        let folder = resolve(folder)?;
+        Ok(Self {
+            workspace: folder.clone(),
+            temp: folder.clone(),
+            writable: vec![folder],
+            visible: Some(visible.iter().map(|path| resolve(path)).collect::<io::Result<_>>()?),
+            ..Self::default()
+        })
+    }
+
     /// The same ceiling with writing limited to `roots`. It never gains a path.
     pub fn writing_only(&self, roots: &[PathBuf]) -> Self {
         let narrower = |a: &PathBuf, b: &PathBuf| {
@@ -42,7 +65,9 @@ impl Ceiling {
 
     /// `path` must have its links resolved.
     pub fn can_read(&self, path: &Path) -> bool {
+        let is_on_the_way = |root: &PathBuf| path.starts_with(root) || root.starts_with(path);
         !covers(&self.hidden, path)
+            && self.visible.as_ref().is_none_or(|roots| roots.iter().chain(&self.writable).any(is_on_the_way))
     }
 
     /// `path` must have its links resolved.

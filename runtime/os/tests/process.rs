@@ -33,6 +33,8 @@ fn main() {
             the_background_may_print_until_the_sandbox_closes,
             a_command_that_kills_its_keeper_dies_too,
             unconfined_commands_write_anywhere_and_are_cleaned_up,
+            a_sealed_command_sees_only_what_is_named,
+            a_sealed_compiler_builds_but_includes_nothing_from_outside,
         ];
     });
 }
@@ -216,4 +218,47 @@ async fn unconfined_commands_write_anywhere_and_are_cleaned_up(mut place: Place)
     assert!(place.root.join("outside").exists() && place.is_alive());
     place.sandboxes.close();
     assert!(!place.is_alive());
+}
+
+async fn a_sealed_command_sees_only_what_is_named(mut place: Place) {
+    let tools = place.root.join("tools");
+    fs::create_dir(&tools).unwrap();
+    fs::write(tools.join("manual"), "shown").unwrap();
+    fs::write(place.root.join("notes"), "private").unwrap();
+    place.ceiling = Ceiling::sealed(&place.ceiling.workspace, &[tools]).unwrap();
+
+    place.allows("cp ../tools/manual copy").await;
+    assert_eq!(fs::read_to_string(place.root.join("work/copy")).unwrap(), "shown");
+    place.refuses("touch ../tools/manual", "Read-only").await;
+    place.refuses("touch /file", "Read-only").await;
+    place.refuses("cat ../notes", "No such file").await;
+    assert!(tenon_os::files::read(&place.ceiling, "../tools/manual", 0, 9).is_ok());
+    assert!(tenon_os::files::read(&place.ceiling, "../notes", 0, 9).is_err());
+
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    place.refuses(&format!(": </dev/tcp/127.0.0.1/{}", server.local_addr().unwrap().port()), "refused").await;
+    assert_eq!(place.run("env | cut -d= -f1 | grep -vx -e _ -e SHLVL | sort").await.0, "PWD\nTMPDIR\n");
+}
+
+async fn a_sealed_compiler_builds_but_includes_nothing_from_outside(mut place: Place) {
+    let printed = std::process::Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
+    let toolchain = fs::canonicalize(String::from_utf8(printed).unwrap().trim()).unwrap();
+    let (work, notes) = (place.ceiling.workspace.clone(), place.root.join("notes"));
+    place.ceiling = Ceiling::sealed(&work, std::slice::from_ref(&toolchain)).unwrap();
+    let compile = |text: &str| {
+        let source = format!("#[unsafe(no_mangle)] pub extern \"C\" fn size() -> usize {{ {text}.len() }}");
+        fs::write(work.join("lib.rs"), source).unwrap();
+        format!("{}/bin/rustc --crate-type cdylib --target wasm32-wasip2 lib.rs", toolchain.display())
+    };
+
+    place.allows(&compile(r#"include_str!("lib.rs")"#)).await;
+    assert!(fs::read(work.join("lib.wasm")).unwrap().starts_with(b"\0asm"));
+
+    fs::write(&notes, "private").unwrap();
+    let project = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("Cargo.toml");
+    for outside in [notes, project, "/etc/passwd".into()] {
+        assert!(outside.exists());
+        place.refuses(&compile(&format!("include_str!({outside:?})")), "No such file").await;
+    }
+    place.refuses(&compile(r#"env!("HOME")"#), "not defined").await;
 }

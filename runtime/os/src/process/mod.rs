@@ -57,7 +57,7 @@ struct State {
 
 impl Sandboxes {
     /// The command inherits this process's environment, less `secret_names` and whatever else
-    /// looks like a credential.
+    /// looks like a credential. Under a sealed ceiling it inherits nothing.
     pub async fn spawn(&self, ceiling: &Ceiling, command: Command, secret_names: &[String]) -> Result<Child> {
         let launch = Launch {
             program: command.program,
@@ -70,7 +70,10 @@ impl Sandboxes {
             withheld: secret_names.to_vec(),
         };
         let slot = self.slot(ceiling)?;
-        let start = || Sandbox::start(ceiling, environment::inheritable(secret_names));
+        let start = || match ceiling.visible {
+            Some(_) => Sandbox::start(ceiling, Vec::new()),
+            None => Sandbox::start(ceiling, environment::inheritable(secret_names)),
+        };
         let sandbox = slot.get_or_try_init(start).await?;
         // `close` cannot see a sandbox that is still starting.
         if self.state.lock().closed {

@@ -1,10 +1,8 @@
 //! The host's end of a sandbox.
 
 use std::ffi::OsString;
-use std::fs::DirBuilder;
 use std::io;
 use std::os::fd::{BorrowedFd, OwnedFd};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
 use std::process::Stdio;
 
@@ -45,7 +43,7 @@ impl Sandbox {
         ceiling: &Ceiling,
         environment: &Environment,
     ) -> std::result::Result<Self, SetupError> {
-        make_private_folder(&ceiling.temp).during(format_args!("making {}", ceiling.temp.display()))?;
+        ceiling.create_temp().during(format_args!("making {}", ceiling.temp.display()))?;
         let can_use_temp = confinement != Confinement::Namespaces || ceiling.can_write(&ceiling.temp);
         let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
         // This path still leads to the running program after an upgrade replaces its file.
@@ -89,15 +87,6 @@ impl Sandbox {
         let wait = || poll(&mut [PollFd::new(&self.control, PollFlags::IN)], Some(patience));
         rustix::io::retry_on_intr(wait).is_ok_and(|ready| ready > 0)
     }
-}
-
-fn make_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
-    let found = path.symlink_metadata()?;
-    if !found.is_dir() || found.uid() != rustix::process::geteuid().as_raw() {
-        return Err(io::Error::other("it exists, but is a link or belongs to another user"));
-    }
-    Ok(())
 }
 
 fn refusal(cause: &str) -> Error {

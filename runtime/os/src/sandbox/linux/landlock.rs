@@ -7,7 +7,7 @@ use landlock::{
     ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, Scope, path_beneath_rules,
 };
 
-use super::mounts::{DEVICES, SCRATCH, writable_roots};
+use super::mounts::{DEVICES, SCRATCH, SYSTEM, writable_roots};
 use super::{Confinement, Plan};
 
 /// The newest version whose rights these rules were written for. Older kernels enforce a part.
@@ -36,11 +36,22 @@ pub(super) fn restrict(plan: &Plan) -> io::Result<()> {
         if version() < STANDS_ALONE {
             return Err(io::Error::other("it needs Linux 6.2 or later, with Landlock enabled"));
         }
-        writable.extend(DEVICES.iter().chain(&["/dev/shm"]).map(Path::new));
+        writable.extend(DEVICES.map(Path::new));
         // The user's terminal is in /dev.
         let unreadable: Vec<_> =
             plan.ceiling.hidden.iter().map(PathBuf::as_path).chain([Path::new("/dev")]).collect();
-        collect_around(Path::new("/"), &unreadable, &mut readable);
+        let roots = match &plan.ceiling.visible {
+            Some(visible) => {
+                // Keepers find a command's descendants in /proc.
+                let system = SYSTEM.iter().chain(&["/proc"]).filter_map(|path| fs::canonicalize(path).ok());
+                system.chain(visible.iter().cloned()).collect()
+            }
+            None => {
+                writable.push(Path::new("/dev/shm"));
+                vec![PathBuf::from("/")]
+            }
+        };
+        roots.iter().for_each(|root| collect_around(root, &unreadable, &mut readable));
     }
     enforce(&readable, &writable).map_err(io::Error::other)
 }

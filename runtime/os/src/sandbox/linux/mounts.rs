@@ -1,4 +1,5 @@
-//! The file system that commands see: the host's, read-only, with a few parts replaced.
+//! The file system that commands see: the host's, read-only, with a few parts replaced. Under a
+//! sealed ceiling it is an empty one, with a few parts of the host's added.
 
 use std::collections::BTreeSet;
 use std::ffi::CStr;
@@ -8,7 +9,11 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use rustix::fs::{CWD, FileType, Mode, OFlags, ResolveFlags, fstat, openat2};
-use rustix::mount::{MountFlags, MoveMountFlags, OpenTreeFlags, mount, move_mount, open_tree};
+use rustix::mount::{
+    MountFlags, MoveMountFlags, OpenTreeFlags, UnmountFlags, mount, mount_remount, move_mount, open_tree,
+    unmount,
+};
+use rustix::process::{chdir, pivot_root};
 
 use super::{During, checked, guards};
 use crate::Ceiling;
@@ -17,6 +22,19 @@ use crate::Ceiling;
 pub(super) const SCRATCH: [&str; 2] = ["/tmp", "/dev/shm"];
 pub(super) const DEVICES: [&str; 6] =
     ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
+/// What programs need to start. Not all of `/usr`, since containers keep projects and homes there.
+pub(super) const SYSTEM: [&str; 10] = [
+    "/bin",
+    "/lib",
+    "/lib64",
+    "/usr/bin",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/libexec",
+    "/nix/store",
+    "/etc/alternatives",
+    "/etc/ld.so.cache",
+];
 const DEVICE_LINKS: [(&str, &str); 5] = [
     ("/dev/fd", "/proc/self/fd"),
     ("/dev/stdin", "/proc/self/fd/0"),
@@ -36,13 +54,43 @@ pub(super) fn arrange(ceiling: &Ceiling) -> io::Result<()> {
         set_attributes(&open(root)?, libc::MOUNT_ATTR_RDONLY | libc::MOUNT_ATTR_NODEV)
             .during("making the file system read-only, which needs Linux 5.12")?;
     }
-    let kept = copy_all(kept_in_scratch(ceiling).iter().map(PathBuf::as_path))?;
+    let kept = match &ceiling.visible {
+        None => copy_all(kept_in_scratch(ceiling).iter().map(PathBuf::as_path))?,
+        Some(visible) => leave_host(visible).during("leaving the host's file system")?,
+    };
 
     replace_dev(devices)?;
     for folder in SCRATCH {
         mount_in_memory(folder, c"mode=1777")?;
     }
-    kept.into_iter().chain(writable).try_for_each(|(path, copy)| copy.place(&path))
+    kept.into_iter().chain(writable).try_for_each(|(path, copy)| copy.place(&path))?;
+    if ceiling.visible.is_some() {
+        mount_remount(root, MountFlags::RDONLY | MountFlags::NOSUID | MountFlags::NODEV, "")?;
+    }
+    Ok(())
+}
+
+/// Changes to an empty root, and returns the parts of the old one that belong in it.
+fn leave_host(visible: &[PathBuf]) -> io::Result<Vec<(PathBuf, Tree)>> {
+    let system = SYSTEM.map(Path::new);
+    let links: Vec<_> = system.iter().filter_map(|path| Some((path, path.read_link().ok()?))).collect();
+    let real: Vec<_> = system.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    // The kernel mounts a new /proc only where an old one is in full view.
+    let kept = copy_all(real.iter().chain(visible).map(PathBuf::as_path).chain([Path::new("/proc")]))?;
+
+    mount_in_memory("/tmp", c"mode=755")?;
+    chdir("/tmp")?;
+    pivot_root(".", ".")?;
+    unmount(".", UnmountFlags::DETACH)?;
+    chdir("/")?;
+    for (link, target) in links {
+        create_parent(link).and_then(|()| symlink(target, link))?;
+    }
+    Ok(kept)
+}
+
+fn create_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)
 }
 
 /// Must be called from inside the new process namespace. It is read-only because the host's root,
@@ -131,7 +179,7 @@ impl Tree {
         let made = match path.exists() {
             true => Ok(()),
             false if is_folder(&self.0)? => fs::create_dir_all(path),
-            false => fs::write(path, ""),
+            false => create_parent(path).and_then(|()| fs::write(path, "")),
         };
         made.and_then(|()| self.attach(&open(path)?)).during(format_args!("mounting {}", path.display()))
     }
