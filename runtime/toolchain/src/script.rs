@@ -1,0 +1,130 @@
+//! Compiles TypeScript and JavaScript, with no toolchain: a plugin is the built-in engine followed by
+//! custom sections that hold its script and manifest. `tenon_kernel::script_compiler` makes a [`Compiler`].
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+use wasmtime::component::{Component, Linker};
+use wasmtime::{Store, StoreLimits, StoreLimitsBuilder, Trap, UpdateDeadline};
+
+use bindings::{FrontEnd, FrontEndPre, Section};
+
+mod bindings {
+    wasmtime::component::bindgen!({ additional_derives: [PartialEq, Eq] });
+}
+
+pub use bindings::Diagnostic;
+
+/// The names of the two built-in components that a [`Compiler`] is made of.
+pub const FRONT_END: &str = "script-compiler";
+pub const ENGINE: &str = "script-engine";
+
+pub const MAX_SOURCE_BYTES: usize = 2 << 20;
+const MAX_MEMORY_MB: usize = 512;
+const TIME_LIMIT: Duration = Duration::from_secs(10);
+
+pub struct Compiler {
+    front_end: FrontEndPre<StoreLimits>,
+    engine: &'static [u8],
+}
+
+/// A component in two parts, so that the large one is never copied.
+pub struct Packed {
+    pub engine: &'static [u8],
+    pub sections: Vec<u8>,
+}
+
+impl Packed {
+    /// The content of a self-contained `.wasm` file.
+    pub fn to_vec(&self) -> Vec<u8> {
+        [self.engine, &self.sections].concat()
+    }
+}
+
+impl Compiler {
+    /// `front_end` must have been compiled with epoch interruption.
+    pub fn new(front_end: &Component, engine: &'static [u8]) -> wasmtime::Result<Self> {
+        let mut linker = Linker::new(front_end.engine());
+        linker.define_unknown_imports_as_traps(front_end)?;
+        Ok(Self { front_end: FrontEndPre::new(linker.instantiate_pre(front_end)?)?, engine })
+    }
+
+    /// Makes the plugin `name` from `source`. `file` is what errors call it, and ends in `.ts` or
+    /// `.js`. None of the script runs. Blocks.
+    pub fn compile(&self, name: &str, file: &str, source: &str) -> Result<Packed, Vec<Diagnostic>> {
+        let refuse = |message| vec![Diagnostic { file: file.to_owned(), line: 0, column: 0, message }];
+        if source.len() > MAX_SOURCE_BYTES {
+            return Err(refuse(format!("it is larger than the limit of {MAX_SOURCE_BYTES} bytes")));
+        }
+        let translated = self.run(|front_end, store| front_end.call_translate(store, name, file, source));
+        let sections = translated.map_err(|trap| refuse(explain(&trap)))??;
+        Ok(Packed { engine: self.engine, sections: sections.iter().flat_map(encode).collect() })
+    }
+
+    /// The text of `tenon.d.ts`, which declares the module `tenon` and the engine's globals.
+    pub fn declarations(&self) -> wasmtime::Result<String> {
+        self.run(|front_end, store| front_end.call_declarations(store))
+    }
+
+    /// Calls a fresh instance on a thread of its own, while this one keeps the time.
+    fn run<T: Send>(
+        &self,
+        call: impl FnOnce(FrontEnd, &mut Store<StoreLimits>) -> wasmtime::Result<T> + Send,
+    ) -> wasmtime::Result<T> {
+        let engine = self.front_end.engine();
+        let limits = StoreLimitsBuilder::new().memory_size(MAX_MEMORY_MB << 20).trap_on_grow_failure(true);
+        let mut store = Store::new(engine, limits.build());
+        let deadline = Instant::now() + TIME_LIMIT;
+        store.limiter(|limits| limits);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(move |_| match Instant::now() < deadline {
+            true => Ok(UpdateDeadline::Continue(1)),
+            false => Ok(UpdateDeadline::Interrupt),
+        });
+        let (finish, finished) = mpsc::channel();
+        thread::scope(|threads| {
+            threads.spawn(move || {
+                let instance = self.front_end.instantiate(&mut store);
+                let _ = finish.send(instance.and_then(|front_end| call(front_end, &mut store)));
+            });
+            loop {
+                match finished.recv_timeout(TIME_LIMIT / 10) {
+                    Err(RecvTimeoutError::Timeout) => engine.increment_epoch(),
+                    outcome => return outcome?,
+                }
+            }
+        })
+    }
+}
+
+fn explain(trap: &wasmtime::Error) -> String {
+    match trap.downcast_ref() {
+        // The second is how a guest overflows the stack that it keeps in its own memory.
+        Some(Trap::StackOverflow | Trap::MemoryOutOfBounds) => {
+            "it is nested too deeply; give the inner parts names of their own".to_owned()
+        }
+        Some(Trap::Interrupt) => format!("it cannot be read within {TIME_LIMIT:?}; simplify it"),
+        _ => format!("it cannot be read within {MAX_MEMORY_MB} MB, or the compiler failed: {trap:#}"),
+    }
+}
+
+fn encode(Section { name, content }: &Section) -> Vec<u8> {
+    const CUSTOM_SECTION: u8 = 0;
+    let payload = [&leb128(name.len()), name.as_bytes(), content.as_bytes()].concat();
+    [&[CUSTOM_SECTION][..], &leb128(payload.len()), &payload].concat()
+}
+
+/// In the padded form, which is always five bytes.
+fn leb128(length: usize) -> [u8; 5] {
+    std::array::from_fn(|index| ((length >> (7 * index)) & 0x7f) as u8 | if index < 4 { 0x80 } else { 0 })
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self { file, line: 0, message, .. } => write!(f, "{file}: {message}"),
+            Self { file, line, column, message } => write!(f, "{file}:{line}:{column}: {message}"),
+        }
+    }
+}
