@@ -83,6 +83,17 @@ fn a_call_past_its_time_is_killed_and_the_turn_goes_on() {
 }
 
 #[test]
+fn nothing_starts_without_a_guard_that_fails_to_load() {
+    for id in ["guards", "permissions"] {
+        let rig = Rig::new().patch(&format!("- {{ id: {id}, name: ./broken.wasm }}"));
+        rig.write("../broken.wasm", "\0asm");
+        let run = rig.run(&["run", "go"]);
+        assert_contains(&run.assert_code(2).stderr, &format!("the required row `{id}` did not start"));
+        assert!(run.requests.is_empty());
+    }
+}
+
+#[test]
 fn limits_that_make_no_sense_are_refused() {
     for (config, message) in
         [("{ timeout-ms: 0 }", "at least 1 ms"), ("{ stop-after: 3 }", "remind-after < stop-after")]

@@ -129,7 +129,7 @@
 
     - id: guards
       name: guards
-      required: [tenon:kernel/app]
+      required: [tenon:kernel/app, tenon:agent/execute, tenon:agent/pre-step]
       grants:
         listen: [tenon:agent/execute, tenon:agent/pre-step, tenon:agent/agent-disposed]
         import: [tenon:agent/session-reader]

@@ -99,6 +99,42 @@ fn an_allow_rule_covers_only_a_command_that_is_fully_understood() {
 }
 
 #[test]
+fn a_compound_command_is_allowed_when_a_rule_covers_each_part() {
+    let rule = |command| json!({ "command": command, "permission": "danger-full-access" });
+    let allow = json!([rule("touch ../allowed"), rule("echo"), rule("wc"), { "command": "mkdir" }]);
+    let rig = with_rules(&json!({ "allow": allow }).to_string());
+    let doubtful = [
+        "echo a | tee ../other",
+        "echo a && mkdir ../other",
+        "echo a || touch ../other",
+        "echo a & touch ../other",
+        "echo a 2>&1 > ../other",
+        "echo a 2>&1x",
+        "echo a >/dev/null/../../other",
+        "echo a &> ../other",
+        "echo 'touch ../other' | sh",
+        ";",
+    ];
+    check(&rig, "bash", &doubtful.map(unconfined), NOBODY, true);
+    assert!(!rig.root.join("other").exists());
+
+    let command = "touch ../allowed 2>/dev/null && echo 'a; b' 2>&1 | wc -w;\necho > /dev/null";
+    assert_eq!(rig.ask(script_of("bash", [unconfined(command)]), "go").tool_texts(), ["2\n"]);
+    assert!(rig.root.join("allowed").exists());
+}
+
+#[test]
+fn a_denied_path_is_caught_among_a_commands_words_and_redirections() {
+    let rig = with_rules("{ deny: [{ path: .env }, { path: 'my notes/**' }, { tool: edit, path: lock }] }");
+    rig.write("sub/.env", "secret");
+    let caught =
+        ["cat sub/.env", "wc <sub/.env", "echo x>>.env", "echo $(cat ./sub/.env)", "ls 'my notes/a'"];
+    check(&rig, "bash", &caught.map(plain), DENIED, true);
+    check(&rig, "bash", &[json!({ "command": "ls '../my notes/a'", "workdir": "sub" })], DENIED, true);
+    check(&rig, "bash", &["touch .env.example", "touch lock", "ls sub"].map(plain), DENIED, false);
+}
+
+#[test]
 fn an_allow_rule_gives_no_more_than_it_names_and_yields_to_an_ask_rule() {
     let rig = with_rules("{ allow: [{ command: touch }], ask: [{ command: touch asked }] }");
     let wider = |command| json!({ "command": command, "sandbox_permissions": "workspace-write", "justification": "x" });

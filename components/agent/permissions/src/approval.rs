@@ -8,7 +8,6 @@ use tenon_sdk::types::Item;
 use tenon_sdk::{Error, PerAgent, Result, Scope, session_writer};
 
 use crate::request::Request;
-use crate::rules::Rule;
 use crate::saved;
 
 /// Kept in memory alone: what a log says was allowed confers nothing.
@@ -18,7 +17,7 @@ pub fn end_session(scope: &Scope) {
     FOR_SESSION.remove(scope);
 }
 
-pub async fn obtain(scope: &Scope, call_id: &str, request: &Request, rule: Option<&Rule>) -> Result<Permit> {
+pub async fn obtain(scope: &Scope, call_id: &str, request: &Request, by_rule: bool) -> Result<Permit> {
     if request.raise.is_some() && request.reason.is_none() {
         let message = "`sandbox_permissions` needs a `justification` that tells the user why";
         return Err(Error::failed("INVALID_ARGS", message));
@@ -33,16 +32,15 @@ pub async fn obtain(scope: &Scope, call_id: &str, request: &Request, rule: Optio
         "permission": request.raise,
     });
     log(scope, "approval/asked", asked).await?;
-    let (outcome, permit) = decide(scope, request, rule).await;
+    let (outcome, permit) = decide(scope, request, by_rule).await;
     log(scope, "approval/decided", json!({ "id": id, "outcome": outcome })).await?;
     permit
 }
 
 /// The outcome for the log, and the permit or the refusal that the model reads.
-async fn decide(scope: &Scope, request: &Request, rule: Option<&Rule>) -> (&'static str, Result<Permit>) {
+async fn decide(scope: &Scope, request: &Request, by_rule: bool) -> (&'static str, Result<Permit>) {
     let (wish, description) = (request.wish(), request.description());
-    let standing =
-        if rule.is_some() { Some("allowed-by-rule") } else { remembered(scope, &description).await };
+    let standing = if by_rule { Some("allowed-by-rule") } else { remembered(scope, &description).await };
     if let Some(outcome) = standing
         && let Ok(Some(permit)) = consent::assume(scope, &wish)
     {

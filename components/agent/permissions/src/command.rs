@@ -1,4 +1,5 @@
-//! Reads as much of a shell command as can be read with certainty. Doubt never allows, and always denies.
+//! Reads as much of a shell command as can be read with certainty. What cannot be read is
+//! never allowed by a rule, and is searched word by word for what a rule denies.
 
 use std::mem::take;
 
@@ -12,6 +13,9 @@ const WRAPPERS: &str = "bash builtin busybox case chroot chrt command coproc das
 /// Outside quotes, each of these expands, redirects, groups or comments.
 const SPECIAL: &str = "$`\\<>(){}[]*?~#!";
 const SEPARATORS: &str = ";&|\n";
+/// The redirections that touch no file.
+const HARMLESS: [&str; 7] =
+    ["2>&1", ">&2", ">/dev/null", "> /dev/null", "2>/dev/null", "2> /dev/null", "</dev/null"];
 
 /// The words of a script that is one simple command, with nothing for the shell to expand.
 pub fn literal(script: &str) -> Option<Words> {
@@ -26,13 +30,15 @@ pub fn is_indirect(words: &[String]) -> bool {
         .is_some_and(|first| first.contains('=') || WRAPPERS.split(' ').any(|name| name == program(first)))
 }
 
-pub fn is_exactly(script: &str, start: &[String]) -> bool {
-    literal(script).is_some_and(|words| !is_indirect(&words) && words.starts_with(start))
+/// The commands of a list or pipeline, if each is certainly what its words say.
+pub fn certain(script: &str) -> Option<Vec<Words>> {
+    let commands: Vec<_> = simple_commands(script)?.into_iter().filter(|words| !words.is_empty()).collect();
+    Some(commands).filter(|commands| !commands.is_empty() && !commands.iter().any(|words| is_indirect(words)))
 }
 
 /// Whether any part of the script could be the program of `pattern`, with its arguments in order.
 pub fn may_run(script: &str, pattern: &[String]) -> bool {
-    match simple_commands(script).filter(|commands| !commands.iter().any(|words| is_indirect(words))) {
+    match certain(script) {
         Some(commands) => commands.iter().any(|words| resembles(words, pattern)),
         None => {
             let (words, pattern) = (fragments(script), fragments(&pattern.join(" ")));
@@ -42,6 +48,11 @@ pub fn may_run(script: &str, pattern: &[String]) -> bool {
             words.iter().position(is_program).is_some_and(|start| resembles(&words[start..], &pattern))
         }
     }
+}
+
+/// The words that could name a file, redirections included.
+pub fn operands(script: &str) -> Words {
+    certain(script).into_iter().flatten().flatten().chain(fragments(script)).collect()
 }
 
 fn resembles(words: &[String], pattern: &[String]) -> bool {
@@ -63,7 +74,7 @@ fn fragments(script: &str) -> Words {
     bare.split(is_break).filter(|word| !word.is_empty()).map(String::from).collect()
 }
 
-/// `None` unless the script is only words, quotes and separators.
+/// `None` unless the script is only words, quotes, separators and harmless redirections.
 fn simple_commands(script: &str) -> Option<Vec<Words>> {
     let (mut commands, mut words, mut word) = (Vec::new(), Words::new(), None::<String>);
     let mut characters = script.chars();
@@ -77,7 +88,10 @@ fn simple_commands(script: &str) -> Option<Vec<Words>> {
                 word.get_or_insert_default().push_str(quoted);
                 characters = rest.chars();
             }
-            ' ' | '\t' => words.extend(word.take()),
+            ' ' | '\t' => {
+                words.extend(word.take());
+                characters = after_harmless(characters.as_str()).chars();
+            }
             _ if SEPARATORS.contains(character) => {
                 words.extend(word.take());
                 commands.push(take(&mut words));
@@ -89,4 +103,9 @@ fn simple_commands(script: &str) -> Option<Vec<Words>> {
     words.extend(word);
     commands.push(words);
     Some(commands)
+}
+
+fn after_harmless(text: &str) -> &str {
+    let ends_word = |rest: &&str| rest.chars().next().is_none_or(|c| c == ' ' || SEPARATORS.contains(c));
+    HARMLESS.iter().find_map(|redirection| text.strip_prefix(redirection).filter(ends_word)).unwrap_or(text)
 }

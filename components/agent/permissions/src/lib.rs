@@ -67,8 +67,8 @@ impl exports::execute::Guest for Permissions {
         if !must_ask && request.raise.is_none() {
             return execute::wrap(scope, call).await;
         }
-        let rule = rules.allow.iter().find(|rule| !must_ask && rule.allows(&request));
-        let (permitted, _canceller) = approval::obtain(scope, &call.id, &request, rule).await?;
+        let by_rule = !must_ask && rules.cover(&request);
+        let (permitted, _canceller) = approval::obtain(scope, &call.id, &request, by_rule).await?;
         // A person takes a while to answer, and a command in the background can move a link meanwhile.
         if Request::of(scope, &call)? != request {
             return Err(Error::failed("APPROVAL_STALE", "the path changed while it was being approved"));

@@ -1,9 +1,13 @@
 //! What a call asks for, in the terms that rules and questions use.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value};
 use tenon_sdk::consent::{self, Act, Wish};
 use tenon_sdk::types::ToolCall;
 use tenon_sdk::{Error, Result, Scope};
+
+use crate::command;
 
 pub const LEVEL_ARGUMENT: &str = "sandbox_permissions";
 const PATH_ARGUMENTS: [&str; 3] = ["file_path", "path", "workdir"];
@@ -21,7 +25,7 @@ pub struct Request {
     /// Whatever looks like a command or a path, in any tool. Enough to stop a call, but not to allow
     /// one, since a tool ignores arguments that it does not have.
     pub command: Option<String>,
-    pub paths: Vec<String>,
+    pub paths: BTreeSet<String>,
 }
 
 /// What the call acts on, where the tool is known. Paths are resolved.
@@ -47,12 +51,15 @@ impl Request {
         let workspace = scope.ceiling().workspace;
         let text = |name: &str| arguments.get(name).and_then(Value::as_str);
         let locate = |name: &str| text(name).map(|path| consent::locate(scope, path)).transpose();
-        let mut paths = Vec::new();
+        let mut paths = BTreeSet::new();
         for name in PATH_ARGUMENTS {
             paths.extend(text(name).map(|path| as_spelt(&workspace, path)));
             paths.extend(locate(name)?);
         }
         let command = text("command").map(String::from);
+        let directory = as_spelt(&workspace, text("workdir").unwrap_or_default());
+        let operands = command.iter().flat_map(|script| command::operands(script));
+        paths.extend(operands.map(|word| as_spelt(&directory, &word)));
         let target = match (call.name.as_str(), &command, locate("file_path")?) {
             ("bash", Some(text), _) => Target::Command { text: text.clone(), directory: locate("workdir")? },
             ("read" | "write" | "edit", _, Some(path)) => {
@@ -95,8 +102,8 @@ impl Request {
 }
 
 /// Absolute and free of `..`, but with its links left in.
-fn as_spelt(workspace: &str, path: &str) -> String {
-    let start = if path.starts_with('/') { "" } else { workspace };
+fn as_spelt(directory: &str, path: &str) -> String {
+    let start = if path.starts_with('/') { "" } else { directory };
     let mut parts = Vec::new();
     for part in start.split('/').chain(path.split('/')) {
         match part {

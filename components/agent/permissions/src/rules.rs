@@ -24,7 +24,7 @@ pub struct Config {
 }
 
 pub struct Rules {
-    pub allow: Vec<Rule>,
+    allow: Vec<Rule>,
     pub ask: Vec<Rule>,
     pub deny: Vec<Rule>,
 }
@@ -62,6 +62,26 @@ impl Rules {
             ask: read("ask", config.ask)?,
             deny: read("deny", config.deny)?,
         })
+    }
+
+    /// Whether the `allow` rules cover all of the call. Each part of a compound command needs one.
+    pub fn cover(&self, request: &Request) -> bool {
+        let rules: Vec<_> = self.allow.iter().filter(|rule| rule.reaches(request)).collect();
+        if rules.iter().any(|rule| rule.command.is_none() && rule.path.is_none()) {
+            return true;
+        }
+        match &request.target {
+            Target::Command { text, directory } => {
+                let starts = || rules.iter().filter_map(|rule| rule.command.as_ref());
+                let is_allowed = |words: &Words| starts().any(|start| words.starts_with(start));
+                directory.as_ref().is_none_or(|path| Path::new(path).starts_with(&request.workspace))
+                    && command::certain(text).is_some_and(|commands| commands.iter().all(is_allowed))
+            }
+            // Links in the rule's own path are not followed, since the model may have made them.
+            Target::File { path, .. } => (rules.iter().filter_map(|rule| rule.path.as_ref()))
+                .any(|pattern| pattern.covers(&pattern.root_in(&request.workspace), path)),
+            Target::Other { .. } => false,
+        }
     }
 }
 
@@ -105,23 +125,11 @@ impl Rule {
             && self.path.as_ref().is_none_or(touches)
     }
 
-    /// For `allow`: whether the call certainly is. Links in the rule's own path are not followed,
-    /// since the model may have made them.
-    pub fn allows(&self, request: &Request) -> bool {
-        let is_target = match (&self.command, &self.path, &request.target) {
-            (None, None, _) => true,
-            (Some(pattern), _, Target::Command { text, directory }) => {
-                command::is_exactly(text, pattern)
-                    && directory.as_ref().is_none_or(|path| Path::new(path).starts_with(&request.workspace))
-            }
-            (_, Some(pattern), Target::File { path, .. }) => {
-                pattern.covers(&pattern.root_in(&request.workspace), path)
-            }
-            _ => false,
-        };
+    /// For `allow`: whether it is about the call's tool, and gives the level that the call asks for.
+    fn reaches(&self, request: &Request) -> bool {
         let levels = consent::levels();
         let mut given = levels.iter().rev().skip_while(|level| **level != self.level);
-        self.names(&request.tool) && is_target && given.any(|level| Some(level) == request.raise.as_ref())
+        self.names(&request.tool) && given.any(|level| Some(level) == request.raise.as_ref())
     }
 
     fn names(&self, tool: &str) -> bool {
