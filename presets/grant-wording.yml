@@ -1,5 +1,10 @@
 # How a grant is put to a person. Each phrase follows "It may". An interface that is missing here is
 # shown by its name.
+rows: # These follow "which", where a project's patch changes the row.
+  sandbox: sets what commands and file tools can reach
+  permissions: holds the rules that allow, ask about and deny tool calls
+  guards: stops calls that hang or repeat
+  persona: tells the model how to behave
 import:
   tenon:agent/tool-registry: offer its own tools to the model
   tenon:agent/prompt-registry: add to the system prompt
@@ -18,7 +23,7 @@ import:
   tenon:agent/session-reader: read the whole conversation
   tenon:agent/session-writer: write to the session's log
   tenon:agent/persistence: read and write every stored session
-  tenon:agent/approvals: read and add to what you have allowed for always
+  tenon:agent/approvals: list and take back what you have allowed for always
 provide:
   tenon:kernel/app: be the program that Tenon runs
   tenon:agent/tool: answer calls to its own tools

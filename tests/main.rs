@@ -18,3 +18,4 @@ mod reload;
 mod sessions;
 mod shell;
 mod tools;
+mod trust;

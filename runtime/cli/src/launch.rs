@@ -12,6 +12,7 @@ use tenon_kernel::{Kernel, Options, Presets, State};
 use crate::arguments::{Flags, Permission};
 use crate::folders::Folders;
 use crate::reload::Reloader;
+use crate::trust::Finding;
 use crate::{FAILURE, ceiling, embedded, output};
 
 /// A composition with its variables expanded, ready for the kernel.
@@ -20,14 +21,20 @@ pub struct Blueprint {
     pub presets: Presets,
     pub sandbox: Sandbox,
     pub workspace: Workspace,
-    /// The patches and components that it was read from, beyond those in the home.
+    /// The patches and components that it was read from, beyond those of the home and the project.
     pub files: Vec<PathBuf>,
+    pub project: Finding,
     /// The rows from `--plugin`. The user asked for these by name, so the run does not go on without them.
     pub demanded: Vec<String>,
 }
 
 impl Blueprint {
-    pub fn new(composition: Composition, patches: &[PathBuf], demanded: Vec<String>) -> Result<Self> {
+    pub fn new(
+        composition: Composition,
+        project: Finding,
+        patches: &[PathBuf],
+        demanded: Vec<String>,
+    ) -> Result<Self> {
         let rows = composition.rows(&variable)?;
         let preset_rows = match composition.default_preset() {
             Some(name) => composition.preset(Some(name), &variable)?.1,
@@ -36,7 +43,7 @@ impl Blueprint {
         let mut files = patches.to_vec();
         files.extend(rows.iter().chain(&preset_rows).filter_map(|row| match &row.source {
             Source::File(path) => Some(path.clone()),
-            Source::Builtin(_) => None,
+            Source::Builtin(_) | Source::Pinned { .. } => None,
         }));
         Ok(Self {
             rows,
@@ -44,6 +51,7 @@ impl Blueprint {
             workspace: composition.workspace(),
             presets: Arc::new(move |name| composition.preset(name, &variable).map_err(|e| e.to_string())),
             files,
+            project,
             demanded,
         })
     }
@@ -61,9 +69,11 @@ impl Launch<'_> {
     pub fn run(self, arguments: Vec<String>) -> Result<u8> {
         let Self { read, flags, home } = self;
         let read_at = SystemTime::now();
-        let Blueprint { rows, presets, sandbox, workspace, files, demanded } = read()?;
+        let Blueprint { rows, presets, sandbox, workspace, files, project, demanded } = read()?;
+        project.standing.announce();
+        let loaded = [files.clone(), project.standing.files()].concat();
         let folders = Folders::create(workspace, home)?;
-        let ceiling_of = |permission| ceiling::for_launch(permission, &sandbox, &folders, home, &files);
+        let ceiling_of = |permission| ceiling::for_launch(permission, &sandbox, &folders, home, &loaded);
         let ceiling = ceiling_of(flags.permission)?;
         // All are fixed now, before anything that the model runs can move a link under them.
         let levels = Permission::value_variants().iter().map(|&permission| {
@@ -73,7 +83,12 @@ impl Launch<'_> {
         });
         let levels = levels.collect::<Result<_>>()?;
         let options = Options { home: folders.home.clone(), ceiling, builtins: embedded::PLUGINS, presets };
-        let reloader = Reloader { read, home, files, sandbox, ceiling: options.ceiling.clone(), read_at };
+        // A person can let a read-only launch write in the workspace.
+        let ceiling = match flags.permission {
+            Permission::ReadOnly => ceiling_of(Permission::WorkspaceWrite)?,
+            _ => options.ceiling.clone(),
+        };
+        let reloader = Reloader { read, home, files, project, sandbox, ceiling, read_at };
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let outcome = runtime.block_on(async {

@@ -7,6 +7,7 @@ mod launch;
 mod output;
 mod plugin;
 mod reload;
+mod trust;
 
 /// `PLUGINS` and `PRESETS`, which the build script makes from `components/` and `presets/`.
 mod embedded {
@@ -20,6 +21,7 @@ use tenon_config::{Composition, Library};
 
 use crate::arguments::Arguments;
 use crate::launch::{Blueprint, Launch};
+use crate::trust::Finding;
 
 const DEFAULT_PROFILE: &str = "terminal";
 
@@ -46,6 +48,11 @@ fn run() -> Result<u8> {
         return arguments::of_command::<plugin::Command>(for_app, &flags).run(&library);
     }
 
+    if command.as_deref() == Some("trust") {
+        let profile = flags.profile.as_deref().unwrap_or(DEFAULT_PROFILE);
+        return arguments::of_command::<trust::Command>(for_app, &flags).run(&library, profile);
+    }
+
     let aliased = command.map(|command| library.profile_for(&command)).transpose()?;
     let profile = match flags.profile.clone().or(aliased) {
         Some(profile) => profile,
@@ -58,20 +65,26 @@ fn run() -> Result<u8> {
     }
     let compose = || -> Result<_> {
         let mut composition = Composition::load(library.clone(), &profile)?;
-        composition.patch(&flags.patch)?;
+        let finding = Finding::of(composition.workspace(), &home)?;
+        composition.patch(finding.standing.project(), &flags.patch)?;
         let demanded =
             flags.plugin.iter().map(|file| composition.add_plugin(file)).collect::<Result<_, _>>()?;
-        Ok((composition, demanded))
+        Ok((composition, finding, demanded))
     };
     if flags.dump_config {
-        return output::print(&compose()?.0).map(|()| SUCCESS);
+        let (composition, finding, _) = compose()?;
+        finding.standing.announce();
+        return output::print(&composition).map(|()| SUCCESS);
     }
 
     if flags.help {
         for_app = vec!["--help".to_owned()];
     }
-    let read =
-        || compose().and_then(|(composition, demanded)| Blueprint::new(composition, &flags.patch, demanded));
+    let read = || {
+        compose().and_then(|(composition, finding, demanded)| {
+            Blueprint::new(composition, finding, &flags.patch, demanded)
+        })
+    };
     let code = Launch { read: &read, flags: &flags, home: &home }.run(for_app)?;
     if flags.help {
         output::print(&arguments::help_on_flags())?;

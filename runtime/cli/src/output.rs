@@ -28,6 +28,11 @@ pub fn error(error: &dyn Display) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
+/// One line on standard error, whatever `TENON_LOG` says.
+pub fn notice(text: &str) {
+    let _ = io::stderr().write_all(lines(&[format!("notice: {text}")]).as_bytes());
+}
+
 /// Sends warnings, and whatever `TENON_LOG` adds, to standard error.
 pub fn start_log() -> Result<()> {
     let wanted = std::env::var("TENON_LOG").unwrap_or_default();

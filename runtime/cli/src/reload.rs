@@ -17,6 +17,7 @@ use tokio::sync::Notify;
 use crate::folders::resolve_links;
 use crate::launch::Blueprint;
 use crate::output;
+use crate::trust::{Finding, Standing};
 
 /// Closing a watch takes the system longer than a short run lasts, so such a run never opens one.
 const START_AFTER: Duration = Duration::from_millis(500);
@@ -29,6 +30,7 @@ pub struct Reloader<'a> {
     pub read: &'a dyn Fn() -> Result<Blueprint>,
     pub home: &'a Path,
     pub files: Vec<PathBuf>,
+    pub project: Finding,
     pub sandbox: Sandbox,
     pub ceiling: Ceiling,
     pub read_at: SystemTime,
@@ -86,15 +88,27 @@ impl Reloader<'_> {
     }
 
     async fn apply(&mut self, kernel: &Kernel) -> Result<()> {
-        let Blueprint { rows, presets, files, sandbox, .. } = (self.read)()?;
+        let Blueprint { rows, presets, files, project, sandbox, .. } = (self.read)()?;
         self.files = files;
+        // Leaving the patch out would lift its deny rules in the middle of a turn.
+        if let (Standing::Trusted(_), Standing::Changed(difference)) =
+            (&self.project.standing, &project.standing)
+        {
+            anyhow::bail!("{difference}; review it with `tenon trust`");
+        }
         // The launch protects the files that it loaded, and cannot protect more later.
         let exposed = self.files.iter().find(|file| self.ceiling.can_write(&resolve_links(file)));
         if let (Some(file), false) = (exposed, self.ceiling.unconfined) {
             anyhow::bail!("the model can write {}; restart Tenon to load it", file.display());
         }
         ensure!(sandbox == self.sandbox, "the sandbox row changed; restart Tenon to apply it");
-        Ok(kernel.recompose(rows, presets).await?)
+        kernel.recompose(rows, presets).await?;
+        self.project = project;
+        Ok(())
+    }
+
+    fn named_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().chain(&self.project.watched)
     }
 
     fn home_folders(&self) -> impl Iterator<Item = PathBuf> + use<> {
@@ -104,7 +118,7 @@ impl Reloader<'_> {
     /// Folders are watched rather than files, because saving often replaces the file.
     fn folders(&self) -> impl Iterator<Item = PathBuf> {
         let named =
-            self.files.iter().flat_map(|file| [std::path::absolute(file).ok(), Some(resolve_links(file))]);
+            self.named_files().flat_map(|file| [std::path::absolute(file).ok(), Some(resolve_links(file))]);
         self.home_folders().chain(named.filter_map(|file| Some(file?.parent()?.to_owned())))
     }
 
@@ -120,6 +134,6 @@ impl Reloader<'_> {
                 SystemTime::UNIX_EPOCH + Duration::new(found.ctime() as u64, found.ctime_nsec() as u32),
             ))
         };
-        in_home.chain(self.files.iter().cloned()).filter_map(version).collect()
+        in_home.chain(self.named_files().cloned()).filter_map(version).collect()
     }
 }

@@ -1,5 +1,5 @@
 //! Layers, of which the last wins: bundles, the profile's own patch, the user's patch for that
-//! profile, the home patch, each `--patch`, then flags.
+//! profile, the home patch, a trusted project's patch, each `--patch`, then flags.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,8 @@ use serde::Deserialize;
 use crate::draft::{Draft, Layer, ROW_KEYS};
 use crate::error::{Error, Location, Result};
 use crate::library::{Document, Kind, Library, is_name_character};
-use crate::row::{Grants, Row};
+use crate::project::{Digests, Project};
+use crate::row::{Grants, Row, Source};
 use crate::variables::Environment;
 use crate::yaml::Node;
 use crate::{grants, presets};
@@ -45,6 +46,8 @@ pub struct Composition {
     pub(crate) default_preset: Option<String>,
     pub(crate) default_grants: Option<Node>,
     workspace: Workspace,
+    /// The files of the project, if its patch is applied.
+    pinned: Digests,
     library: Library,
 }
 
@@ -60,6 +63,7 @@ impl Composition {
             default_preset: None,
             default_grants: library.builtin("default-grants.yml")?.map(|document| document.root),
             workspace: profile.get("workspace").map(Node::read).transpose()?.unwrap_or_default(),
+            pinned: Digests::new(),
             library,
         };
         for name in composition.library.names(Kind::Preset) {
@@ -81,13 +85,18 @@ impl Composition {
         Ok(composition)
     }
 
-    /// Applies the patches in the home directory, then `files`.
-    pub fn patch(&mut self, files: &[PathBuf]) -> Result<()> {
+    /// Applies the patches in the home directory, then that of a `project` that the user trusts, then
+    /// `files`.
+    pub fn patch(&mut self, project: Option<&Project>, files: &[PathBuf]) -> Result<()> {
         let of_profile = self.library.folder(Kind::Profile).join(format!("{}.patch.yml", self.profile));
         for path in [of_profile, self.library.home.join("patch.yml")] {
             if let Some(document) = Document::read_if_present(&path)? {
                 self.apply(&document)?;
             }
+        }
+        if let Some(project) = project {
+            self.apply(&project.patch)?;
+            self.pinned = project.digests().clone();
         }
         files.iter().try_for_each(|path| self.apply(&Document::read(path)?))
     }
@@ -141,10 +150,21 @@ impl Composition {
     fn resolve(&self, drafts: &[Draft], environment: Environment) -> Result<Vec<Row>> {
         let defaults: Grants =
             self.default_grants.as_ref().map(grants::read).transpose()?.unwrap_or_default();
-        drafts.iter().filter_map(|draft| draft.resolve(&defaults, environment).transpose()).collect()
+        let rows = drafts.iter().filter_map(|draft| draft.resolve(&defaults, environment).transpose());
+        rows.map(|row| row.map(|row| self.pin(row))).collect()
     }
 
-    fn apply(&mut self, Document { root, folder }: &Document) -> Result<()> {
+    /// A plugin is loaded a while after its project is checked, and a preset's much later.
+    fn pin(&self, mut row: Row) -> Row {
+        if let Source::File(path) = &row.source
+            && let Some(sha256) = self.pinned.get(path)
+        {
+            row.source = Source::Pinned { path: path.clone(), sha256: sha256.clone() };
+        }
+        row
+    }
+
+    pub(crate) fn apply(&mut self, Document { root, folder }: &Document) -> Result<()> {
         const SHAPE: &str = "`- id: ROW` and the fields to replace, or `- insert:` and a list of rows";
         let keys = [&ROW_KEYS[..], &["insert"]].concat();
         for change in root.items(SHAPE)? {
@@ -196,7 +216,7 @@ impl Composition {
         Ok(())
     }
 
-    fn drafts(&self) -> impl Iterator<Item = &Draft> {
+    pub(crate) fn drafts(&self) -> impl Iterator<Item = &Draft> {
         self.rows.iter().chain(self.presets.values().flatten())
     }
 

@@ -1,6 +1,6 @@
 //! A row while layers still apply to it: its fields as they were written.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -115,10 +115,7 @@ impl Draft {
             return Ok(None);
         }
         let name: String = self.read("name", environment)?;
-        let source = match is_path(&name) {
-            true => Source::File(self.folder.clone().unwrap_or_default().join(name).components().collect()),
-            false => Source::Builtin(name),
-        };
+        let source = plugin_file(self.folder.as_deref(), &name).map_or(Source::Builtin(name), Source::File);
         Ok(Some(Row {
             id: self.id.clone(),
             source,
@@ -151,6 +148,11 @@ fn check_name(node: &Node, builtin_plugins: &[&str]) -> Result<()> {
         return Ok(());
     }
     Err(Error::unknown("built-in plugin", name, builtin_plugins).or_at(&node.at))
+}
+
+/// The file that a row's `name` stands for, unless it names a built-in plugin.
+pub(crate) fn plugin_file(folder: Option<&Path>, name: &str) -> Option<PathBuf> {
+    is_path(name).then(|| folder.unwrap_or(Path::new("")).join(name).components().collect())
 }
 
 fn is_path(name: &str) -> bool {

@@ -39,7 +39,7 @@ impl Display for Draft {
 }
 
 /// What follows a `key:` or a `-`, up to and including the last line break, at an indentation.
-struct Block<'a>(&'a Node, usize);
+pub(crate) struct Block<'a>(pub &'a Node, pub usize);
 
 impl Display for Block<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use crate::error::{Error, Location, Result};
 use crate::yaml::Node;
 
-const MAX_FILE_BYTES: u64 = 1 << 20;
+pub(crate) const MAX_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Clone)]
 pub struct Library {
@@ -109,22 +109,26 @@ impl Document {
 
     pub fn read_if_present(path: &Path) -> Result<Option<Self>> {
         let name = path.display().to_string();
-        let unreadable = |error| Error::new(format_args!("cannot read {name}: {error}"));
         let mut bytes = Vec::new();
         match File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            Err(error) => return Err(unreadable(error)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(Error::new(format_args!("cannot read {name}: {error}"))),
             Ok(size) if size as u64 > MAX_FILE_BYTES => {
-                return Err(Location::whole(&name).error("the file is over 1 MiB").fix("split it up"));
+                Err(Location::whole(&name).error("the file is over 1 MiB").fix("split it up"))
             }
-            Ok(_) => {}
+            Ok(_) => Self::parse(path, &bytes).map(Some),
         }
-        let text = str::from_utf8(&bytes).map_err(|error| {
+    }
+
+    /// `bytes` were read from `path`.
+    pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let name = path.display().to_string();
+        let text = str::from_utf8(bytes).map_err(|error| {
             let line = bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
             Location { file: name.as_str().into(), line }.error("invalid text").fix("save the file as UTF-8")
         })?;
-        let folder = std::path::absolute(path).map_err(unreadable)?.parent().map(Path::to_owned);
-        Ok(Some(Self { root: Node::parse(&name, text)?, folder }))
+        let path = std::path::absolute(path).map_err(|error| Location::whole(&name).error(error))?;
+        Ok(Self { root: Node::parse(&name, text)?, folder: path.parent().map(Path::to_owned) })
     }
 }
 

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub const MAX_COMPONENT_MB: u64 = 256;
+
 /// A row after every layer is applied, variables are expanded and default grants are added.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Row {
@@ -32,6 +34,11 @@ pub enum Source {
     /// A plugin inside the binary, by name.
     Builtin(String),
     File(PathBuf),
+    /// A file that may be loaded only while it has the content that the user trusted.
+    Pinned {
+        path: PathBuf,
+        sha256: String,
+    },
 }
 
 impl Default for Source {

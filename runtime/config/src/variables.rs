@@ -1,6 +1,9 @@
 //! `${env:NAME}` and `${env:NAME:-default}`. Values are substituted after parsing and only once,
 //! so a variable can never add a key, a row or another variable.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use crate::error::{Error, Result};
 use crate::yaml::{Entry, Node, Value};
 
@@ -15,6 +18,22 @@ impl Node {
             Value::Scalar { text, .. } => text.contains(OPENING),
             Value::List(items) => items.iter().any(Self::has_variables),
             Value::Map(entries) => entries.iter().any(|entry| entry.node.has_variables()),
+        }
+    }
+
+    /// Those of a value with a malformed variable stop there, as expanding it does.
+    pub fn variable_names(&self) -> BTreeSet<String> {
+        match &self.value {
+            Value::Scalar { text, .. } => {
+                let names = RefCell::new(BTreeSet::new());
+                let _ = expand(text, &|name| {
+                    names.borrow_mut().insert(name.to_owned());
+                    Some(String::new())
+                });
+                names.into_inner()
+            }
+            Value::List(items) => items.iter().flat_map(Self::variable_names).collect(),
+            Value::Map(entries) => entries.iter().flat_map(|entry| entry.node.variable_names()).collect(),
         }
     }
 

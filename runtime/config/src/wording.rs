@@ -17,11 +17,17 @@ pub struct Wording {
     import: Phrases,
     provide: Phrases,
     listen: Phrases,
+    rows: Phrases,
 }
 
 impl Wording {
     pub fn load(library: &Library) -> Result<Self> {
         library.builtin("grant-wording.yml")?.map_or(Ok(Self::default()), |document| document.root.read())
+    }
+
+    /// What a built-in row is for, to follow "which".
+    pub(crate) fn role(&self, id: &str) -> Option<&String> {
+        self.rows.get(id)
     }
 
     /// One phrase for each power, to follow "It may". No two powers share a phrase, so one set of

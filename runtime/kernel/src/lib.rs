@@ -16,6 +16,7 @@ mod transaction;
 pub use describe::{Description, describe};
 pub use graph::{State, Status};
 pub use kernel::{Kernel, Options, Presets};
+pub use plugin::read_component;
 pub use plugin::{APP, Builtin};
-pub use plugin::{MAX_COMPONENT_MB, read_component};
+pub use tenon_config::MAX_COMPONENT_MB;
 pub use wasmtime::component::Val;

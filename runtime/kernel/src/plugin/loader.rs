@@ -11,14 +11,12 @@ use std::{fs, thread};
 
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
-use tenon_config::Source;
+use tenon_config::{MAX_COMPONENT_MB, Source};
 use wasmparser::Parser;
 use wasmtime::component::{Component, Linker};
 
 use super::{Manifest, Plugin};
 use crate::fiber::Guest;
-
-pub const MAX_COMPONENT_MB: u64 = 256;
 
 /// A plugin that is part of the binary.
 pub struct Builtin {
@@ -74,10 +72,19 @@ impl Loader {
                 })?;
                 self.shared(name, || self.build(builtin.wasm, builtin.machine_code))
             }
-            Source::File(path) => read_component(path)
-                .and_then(|wasm| self.load_bytes(&wasm))
-                .map_err(|why| format!("{} cannot be loaded: {why}", path.display())),
+            Source::File(path) => self.load_file(path, None),
+            Source::Pinned { path, sha256 } => self.load_file(path, Some(sha256)),
         }
+    }
+
+    fn load_file(&self, path: &Path, pin: Option<&str>) -> Loaded {
+        let loaded = read_component(path).and_then(|wasm| match digest(&wasm) {
+            found if pin.is_some_and(|pin| pin != found) => {
+                Err("it has changed since it was trusted; review it with `tenon trust`".into())
+            }
+            found => self.shared(&found, || self.build(&wasm, None)),
+        });
+        loaded.map_err(|why| format!("{} cannot be loaded: {why}", path.display()))
     }
 
     pub fn load_bytes(&self, wasm: &[u8]) -> Loaded {

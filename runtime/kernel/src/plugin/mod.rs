@@ -14,7 +14,7 @@ use wasmtime::component::types::{ComponentExtern, ComponentItem};
 use wasmtime::component::{Component, InstancePre, Linker};
 
 pub use interface::{Function, Interface, Unanswered, compatible, disposer_of};
-pub use loader::{Builtin, Loaded, Loader, MAX_COMPONENT_MB, read_component};
+pub use loader::{Builtin, Loaded, Loader, read_component};
 pub use manifest::{Kind, Manifest};
 
 use crate::fiber::Guest;
