@@ -4,6 +4,7 @@
 mod support;
 
 mod approvals;
+mod authoring;
 mod config;
 mod context;
 mod demo;

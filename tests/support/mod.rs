@@ -16,6 +16,7 @@ mod request;
 mod rig;
 mod script;
 mod terminal;
+mod toolchains;
 pub mod tools;
 
 use std::time::{Duration, Instant};

@@ -28,7 +28,7 @@ pub fn apply(
 }
 
 /// A model's own name may hold further slashes.
-fn route(text: &str) -> Result<Route, String> {
+pub fn route(text: &str) -> Result<Route, String> {
     match text.split_once('/') {
         Some((provider, model)) if !provider.is_empty() && !model.is_empty() => {
             Ok(Route { provider: Some(provider.into()), model: Some(model.into()), ..Route::default() })

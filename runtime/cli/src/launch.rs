@@ -26,6 +26,8 @@ pub struct Blueprint {
     pub project: Finding,
     /// The rows from `--plugin`. The user asked for these by name, so the run does not go on without them.
     pub demanded: Vec<String>,
+    /// More paths that the model must not write.
+    pub protected: Vec<PathBuf>,
 }
 
 impl Blueprint {
@@ -53,6 +55,7 @@ impl Blueprint {
             files,
             project,
             demanded,
+            protected: Vec::new(),
         })
     }
 }
@@ -69,9 +72,9 @@ impl Launch<'_> {
     pub fn run(self, arguments: Vec<String>) -> Result<u8> {
         let Self { read, flags, home } = self;
         let read_at = SystemTime::now();
-        let Blueprint { rows, presets, sandbox, workspace, files, project, demanded } = read()?;
+        let Blueprint { rows, presets, sandbox, workspace, files, project, demanded, protected } = read()?;
         project.standing.announce();
-        let loaded = [files.clone(), project.standing.files()].concat();
+        let loaded = [files.clone(), project.standing.files(), protected].concat();
         let folders = Folders::create(workspace, home)?;
         let ceiling_of = |permission| ceiling::for_launch(permission, &sandbox, &folders, home, &loaded);
         let ceiling = ceiling_of(flags.permission)?;
@@ -125,7 +128,7 @@ async fn serve(
     let statuses = kernel.statuses();
     if let Some(status) = statuses.iter().find(|status| is_missing(&status.id, &status.state)) {
         let cause = status.detail.as_deref().unwrap_or("it is not active");
-        bail!("the plugin `{}` did not start: {cause}\n  fix it, or leave out its --plugin", status.id);
+        bail!("the plugin `{}` did not start: {cause}\n  fix it, or leave it out", status.id);
     }
     if let Some(status) =
         statuses.iter().find(|row| essential.contains(&row.id) && row.state != State::Active)

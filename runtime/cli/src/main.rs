@@ -45,7 +45,7 @@ fn run() -> Result<u8> {
     let library = Library { files: embedded::PRESETS, plugins, home: home.clone() };
 
     if command.as_deref() == Some("plugin") {
-        return arguments::of_command::<plugin::Command>(for_app, &flags).run(&library);
+        return arguments::of_command::<plugin::Command>(for_app, &flags).run(&library, &flags);
     }
 
     if command.as_deref() == Some("trust") {

@@ -14,10 +14,15 @@ pub fn print(text: &dyn Display) -> Result<()> {
     }
 }
 
-/// Errors quote files and plugins, so control characters are shown, not sent to the terminal.
 pub fn error(error: &dyn Display) {
+    note(&format_args!("error: {error:#}"));
+}
+
+/// A line on standard error. It may quote files and plugins, so control characters are shown, not
+/// sent to the terminal.
+pub fn note(note: &dyn Display) {
     let mut text = String::new();
-    for c in format!("error: {error:#}\n").chars() {
+    for c in format!("{note}\n").chars() {
         if c.is_control() && c != '\n' {
             text.extend(c.escape_default());
         } else {

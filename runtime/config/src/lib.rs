@@ -19,7 +19,7 @@ mod yaml;
 
 pub use composition::{Composition, Sandbox, Workspace};
 pub use error::{Error, Result};
-pub use library::{Alias, Library};
+pub use library::{Alias, Library, read_yaml};
 pub use project::{Digests, Project};
 pub use row::{Budget, FileAccess, Grants, HttpGrant, MAX_COMPONENT_MB, Row, Source};
 pub use variables::Environment;

@@ -132,6 +132,11 @@ impl Document {
     }
 }
 
+/// Any YAML file, under the limits and with the errors of a patch. Variables stay as written.
+pub fn read_yaml(path: &Path) -> Result<serde_json::Value> {
+    Document::read(path)?.root.read()
+}
+
 /// Names and ids become file names, so they hold nothing that a path could misread.
 pub(crate) fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(is_name_character)

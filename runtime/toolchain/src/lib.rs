@@ -1,3 +1,14 @@
 //! Turns source code into plugins. It knows nothing of agents, and nothing of the kernel, which uses it.
 
+mod disk;
+pub mod kit;
+mod language;
+mod program;
+mod project;
+pub mod rust;
 pub mod script;
+mod template;
+
+pub use language::{LANGUAGES, Language};
+pub use project::{Build, Project};
+pub use template::Template;

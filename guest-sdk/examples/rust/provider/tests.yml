@@ -1,0 +1,3 @@
+- name: starts with no counters
+  steps:
+    - { call: totals, result: {} }

@@ -1,0 +1,113 @@
+//! `tenon plugin new`, `build`, `test` and `dev`, as a new user meets them: in an empty folder.
+
+mod dev;
+mod testing;
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::{Rig, Script, assert_contains};
+
+/// A rig with the project `hello`.
+fn rig_with(language: &str) -> Rig {
+    let rig = Rig::new().with_rust();
+    rig.plugin(&["new", "hello", "--lang", language]).assert_code(0);
+    rig
+}
+
+#[track_caller]
+fn edit(rig: &Rig, path: &str, old: &str, new: &str) {
+    let text = rig.read(path);
+    assert_contains(&text, old);
+    rig.write(path, text.replace(old, new));
+}
+
+/// What the model is told when it has `component` greet Ada.
+fn greeting(rig: &Rig, component: &str) -> String {
+    let script = Script::new().calls("greet", json!({ "name": "Ada" })).says("Done.");
+    rig.script(script).run(&["run", "--plugin", component, "greet Ada"]).tool_texts().remove(0)
+}
+
+#[test]
+fn the_rust_template_builds_with_its_locked_dependencies_and_greets() {
+    let rig = rig_with("rust");
+    let locked = || {
+        let mut packages: Vec<_> =
+            rig.read("hello/Cargo.lock").split("\n\n").map(|it| it.trim().to_owned()).collect();
+        packages.sort();
+        packages
+    };
+    let shipped = locked();
+    assert_eq!(rig.plugin(&["build", "hello"]).answer(), "Built hello/plugin.wasm");
+    assert_eq!(greeting(&rig, "hello/plugin.wasm"), "Hello, Ada!");
+    assert!(
+        shipped == locked(),
+        "guest-sdk/templates/rust/Cargo.lock is stale; take it from a built project"
+    );
+}
+
+#[test]
+fn a_failed_build_shows_the_place_and_keeps_the_last_component() {
+    let rig = rig_with("rust");
+    rig.plugin(&["build", "hello"]).assert_code(0);
+    edit(&rig, "hello/src/lib.rs", "args.name", "args.nmae");
+    assert_contains(&rig.plugin(&["build", "hello"]).assert_code(1).stderr, "src/lib.rs:18");
+    assert_eq!(greeting(&rig, "hello/plugin.wasm"), "Hello, Ada!");
+}
+
+#[test]
+fn two_projects_of_one_name_keep_their_own_code() {
+    let rig = rig_with("rust");
+    rig.plugin(&["new", "other/hello", "--lang", "rust"]).assert_code(0);
+    edit(&rig, "other/hello/src/lib.rs", "Hello", "Howdy");
+    for folder in ["hello", "other/hello"] {
+        rig.plugin(&["build", folder]).assert_code(0);
+    }
+    assert_eq!(greeting(&rig, "hello/plugin.wasm"), "Hello, Ada!");
+    assert_eq!(greeting(&rig, "other/hello/plugin.wasm"), "Howdy, Ada!");
+}
+
+#[test]
+fn a_moved_project_builds_whatever_cargo_files_lie_above_it() {
+    let rig = rig_with("rust");
+    rig.write("Cargo.toml", "[workspace]\n");
+    rig.write(".cargo/config.toml", "[build]\nrustc-wrapper = \"false\"\n");
+    fs::rename(rig.path("hello"), rig.path("My Plugin")).unwrap();
+    fs::remove_file(rig.path("My Plugin/.sdk")).unwrap();
+    rig.plugin(&["build", "My Plugin"]).assert_code(0);
+    assert_eq!(greeting(&rig, "My Plugin/plugin.wasm"), "Hello, Ada!");
+}
+
+#[test]
+fn a_missing_toolchain_is_named_with_the_command_that_installs_it() {
+    let rig = rig_with("rust").env("PATH", "/nowhere");
+    let run = rig.plugin(&["build", "hello"]);
+    assert_contains(&run.assert_code(1).stderr, "`rustc` is not installed\n  to install it, run: curl");
+}
+
+#[test]
+fn a_folder_name_becomes_a_name_that_every_language_accepts() {
+    let rig = Rig::new();
+    rig.plugin(&["new", "My \"Big\" Plugin_2", "--lang", "Rust"]).assert_code(0);
+    assert_contains(&rig.read("My \"Big\" Plugin_2/Cargo.toml"), "name = \"my-big-plugin-2\"\n");
+}
+
+#[test]
+fn misuse_is_named_with_its_fix_and_writes_nothing() {
+    let rig = Rig::new();
+    rig.write("mine/notes.txt", "keep");
+    let misuses: [(&[&str], &str); 7] = [
+        (&["new", "mine", "--lang", "rust"], "mine is not empty"),
+        (&["new", "a", "--lang", "cobol"], "unknown language `cobol`; choose "),
+        (&["new", "a", "--lang", "rust", "--example", "gaurd"], "guard"),
+        (&["new", "42", "--lang", "rust"], "start with a letter"),
+        (&["new", "a"], "--lang"),
+        (&["build", "mine"], "mine is not a plugin project"),
+        (&["test", "a"], "a is not a folder"),
+    ];
+    for (arguments, cause) in misuses {
+        assert_contains(&rig.plugin(arguments).assert_code(2).stderr, cause);
+    }
+    assert_eq!([".", "mine"].map(|folder| fs::read_dir(rig.path(folder)).unwrap().count()), [1, 1]);
+}
