@@ -11,7 +11,10 @@ use crate::support::{Rig, Script, assert_contains};
 fn help_and_version_need_no_key() {
     let rig = Rig::new().without_env("DEEPSEEK_API_KEY");
     assert_eq!(rig.run(&["-V"]).answer(), concat!("tenon ", env!("CARGO_PKG_VERSION")));
-    assert_contains(rig.run(&["--help"]).answer(), "\n  run ");
+    let help = rig.run(&["--help"]);
+    ["\n  run ", "\n  plugin ", "\n  trust "]
+        .iter()
+        .for_each(|command| assert_contains(help.answer(), command));
     let of_run = rig.run(&["run", "--help"]);
     assert_contains(of_run.answer(), "--max-steps");
     assert_contains(of_run.answer(), "--permission");

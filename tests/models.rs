@@ -88,6 +88,7 @@ fn an_adapter_cannot_reach_an_origin_that_its_row_does_not_grant() {
     let run =
         Rig::new().patch(&format!("- id: llm-deepseek\n  config: {config}\n")).ask(Script::new(), "hello");
     assert_contains(&run.assert_code(1).stderr, &format!("may not reach {}", elsewhere.url()));
+    assert_contains(&run.stderr, &format!("http: [{:?}]", elsewhere.url()));
     assert_eq!(elsewhere.request_count(), 0);
 }
 

@@ -211,11 +211,9 @@ fn a_yes_covers_what_was_shown_and_not_what_took_its_place() {
 #[test]
 fn the_model_can_neither_give_trust_nor_spoil_it() {
     let rig = project_with_plugin(ADDS_GREET);
-    let tenon = rig.path("tenon");
-    fs::hard_link(env!("CARGO_BIN_EXE_tenon"), &tenon)
-        .or_else(|_| fs::copy(env!("CARGO_BIN_EXE_tenon"), &tenon).map(drop))
-        .unwrap();
-    let rig = rig.env("TENON_HOME", tenon.with_file_name("state"));
+    assert!(rig.program("cp").args([env!("CARGO_BIN_EXE_tenon"), "tenon"]).status().unwrap().success());
+    let home = rig.path("state");
+    let rig = rig.env("TENON_HOME", home);
     let bash = |command: &str| {
         let run = rig.ask(Script::new().calls("bash", json!({ "command": command })).says("Done."), "go");
         run.tool_texts().remove(0)
@@ -282,4 +280,12 @@ fn in_the_folder_that_holds_the_home_the_patch_is_the_users_own() {
     let rig = rig.env("TENON_HOME", home);
     assert!(has_greet(&rig));
     assert_contains(&rig.run(&["trust"]).assert_code(2).stderr, "needs no trust");
+}
+
+#[test]
+fn a_scratch_workspace_has_no_project() {
+    let rig = project("- { id: tool-bash, disabled: true }");
+    trust(&rig);
+    assert_contains(rig.run(&["run", "--dump-config"]).answer(), PATCH);
+    assert!(!rig.run(&["demo", "--dump-config"]).answer().contains(PATCH));
 }

@@ -2,10 +2,13 @@
 
 use std::os::unix::fs::symlink;
 
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
 use super::{NOBODY, outcomes, raised, script_of, unconfined};
-use crate::support::{Rig, Terminal, assert_contains};
+use crate::support::{Reply, Rig, Script, Terminal, assert_contains};
 
 const DENIED: &str = "the user's rules deny it";
 
@@ -121,6 +124,53 @@ fn a_compound_command_is_allowed_when_a_rule_covers_each_part() {
     let command = "touch ../allowed 2>/dev/null && echo 'a; b' 2>&1 | wc -w;\necho > /dev/null";
     assert_eq!(rig.ask(script_of("bash", [unconfined(command)]), "go").tool_texts(), ["2\n"]);
     assert!(rig.root.join("allowed").exists());
+}
+
+#[test]
+fn whatever_an_echo_rule_allows_bash_runs_as_echoes_alone() {
+    let pieces = [
+        " ",
+        " ",
+        " ",
+        ";",
+        "&",
+        "|",
+        "\n",
+        "'",
+        "'",
+        "\"",
+        "\"",
+        "\\",
+        "#",
+        "$(",
+        ")",
+        "`",
+        ">",
+        "=",
+        " 2>&1",
+        " >&2",
+        " >/dev/null",
+        "; echo ",
+        " touch made",
+        ";touch made;",
+        "';touch made;'",
+    ];
+    let (pieces, mut runner) = (prop::sample::select(pieces.to_vec()), TestRunner::deterministic());
+    let commands = prop::collection::vec(pieces, 1..7).prop_map(|pieces| format!("echo {}", pieces.concat()));
+    let reply = (0..300).fold(Reply::new(), |reply, _| {
+        let command = commands.new_tree(&mut runner).unwrap().current();
+        reply.call(
+            "bash",
+            json!({ "command": command, "sandbox_permissions": "workspace-write", "justification": "x" }),
+        )
+    });
+    let rig = with_rules("{ allow: [{ command: echo }] }");
+    rig.script(Script::new().then(reply).says("Done."))
+        .run(&["run", "--permission", "read-only", "go"])
+        .answer();
+    let allowed = outcomes(&rig).iter().filter(|outcome| *outcome == "allowed-by-rule").count();
+    assert!((20..280).contains(&allowed), "{allowed} were allowed");
+    assert_eq!(rig.workspace.read_dir().unwrap().count(), 0);
 }
 
 #[test]

@@ -33,6 +33,10 @@ fn a_running_process_follows_trust_and_keeps_what_was_trusted_through_a_change()
 
     trust(&rig);
     assert_eq!(offered(&rig, terminal.expect(APPLIED)), [true, true]);
+    std::fs::remove_file(rig.path(PATCH)).unwrap();
+    assert_eq!(offered(&rig, terminal.expect(APPLIED)), [false, true]);
+    rig.write(PATCH, ADDS_GREET);
+    assert_eq!(offered(&rig, terminal.expect(APPLIED)), [true, true]);
     rig.run(&["trust", "--revoke"]).answer();
     assert_eq!(offered(&rig, terminal.expect(APPLIED)), [false, true]);
     assert_eq!(terminal.screen().matches(NOTICE).count(), 1);

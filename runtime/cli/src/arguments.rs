@@ -105,10 +105,19 @@ fn spells(word: &str, flag: &Arg) -> bool {
     }
 }
 
+/// The name and purpose of each command that the launcher runs itself.
+pub fn own_commands() -> BTreeMap<String, String> {
+    let commands = [crate::plugin::Command::command(), crate::trust::Command::command()];
+    let about = |command: &clap::Command| command.get_about().map(ToString::to_string).unwrap_or_default();
+    commands.iter().map(|command| (command.get_name().to_owned(), about(command))).collect()
+}
+
 pub fn help(aliases: &BTreeMap<String, Alias>) -> String {
-    let width = aliases.keys().map(String::len).max().unwrap_or_default();
+    let mut commands = own_commands();
+    commands.extend(aliases.iter().map(|(name, alias)| (name.clone(), alias.about.clone())));
+    let width = commands.keys().map(String::len).max().unwrap_or_default();
     let commands: String =
-        aliases.iter().map(|(name, alias)| format!("  {name:width$}  {}\n", alias.about)).collect();
+        commands.iter().map(|(name, about)| format!("  {name:width$}  {about}\n")).collect();
     render(&format!("{{about}}\n\nUsage: {{usage}}\n\nCommands:\n{commands}\nOptions:\n{{options}}"))
 }
 

@@ -103,7 +103,9 @@ impl Reloader<'_> {
         }
         ensure!(sandbox == self.sandbox, "the sandbox row changed; restart Tenon to apply it");
         kernel.recompose(rows, presets).await?;
-        self.project = project;
+        // A trusted patch that has gone may come back, as when a branch is checked out again.
+        let watched = [project.watched, self.project.standing.files()].concat();
+        self.project = Finding { watched, ..project };
         Ok(())
     }
 

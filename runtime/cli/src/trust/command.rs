@@ -9,7 +9,7 @@ use tenon_config::{Composition, Library, Project, Wording};
 use super::{Standing, Trust};
 use crate::{FAILURE, SUCCESS, output};
 
-/// Show what this project's .tenon/patch.yml does, and let it take effect until it changes
+/// Review this project's .tenon/patch.yml, and let it take effect
 #[derive(Parser)]
 #[command(name = "trust", bin_name = "tenon trust")]
 #[group(multiple = false)]
