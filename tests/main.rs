@@ -11,6 +11,7 @@ mod demo;
 mod files;
 mod guards;
 mod headless;
+mod install;
 mod kernel;
 mod launcher;
 mod models;

@@ -14,6 +14,8 @@ fi
 
 system_packages=(
   git
+  # Installing plugins from a registry, and over TLS.
+  docker-registry openssl
   # Plugins in C.
   clang clang-tidy lld wasi-libc libclang-rt-dev-wasm32
 )

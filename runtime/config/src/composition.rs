@@ -1,5 +1,5 @@
-//! Layers, of which the last wins: bundles, the profile's own patch, the user's patch for that
-//! profile, the home patch, a trusted project's patch, each `--patch`, then flags.
+//! Layers, of which the last wins: bundles, the profile's own patch, installed plugins, the user's
+//! patch for that profile, the home patch, a trusted project's patch, each `--patch`, then flags.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -85,9 +85,13 @@ impl Composition {
         Ok(composition)
     }
 
-    /// Applies the patches in the home directory, then that of a `project` that the user trusts, then
-    /// `files`.
+    /// Adds the installed plugins. Then applies the patches in the home directory, that of a `project`
+    /// that the user trusts, and `files`.
     pub fn patch(&mut self, project: Option<&Project>, files: &[PathBuf]) -> Result<()> {
+        for draft in self.library.installed_rows()? {
+            let fix = format!("run `tenon plugin remove {}`, and add it again with another --id", draft.id);
+            self.add(None, draft).map_err(|error| error.fix(fix))?;
+        }
         let of_profile = self.library.folder(Kind::Profile).join(format!("{}.patch.yml", self.profile));
         for path in [of_profile, self.library.home.join("patch.yml")] {
             if let Some(document) = Document::read_if_present(&path)? {

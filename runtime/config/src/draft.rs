@@ -10,11 +10,11 @@ use crate::library::is_name;
 use crate::row::{Budget, Grants, Row, Source};
 use crate::variables::Environment;
 use crate::yaml::{Entry, Node, Value};
-use crate::{Sandbox, grants};
+use crate::{Sandbox, grants, is_digest};
 
 /// The keys of a row, in the order that a dump prints them.
-pub(crate) const ROW_KEYS: [&str; 8] =
-    ["id", "name", "disabled", "config", "grants", "required", "priority", "budget"];
+pub(crate) const ROW_KEYS: [&str; 9] =
+    ["id", "name", "digest", "disabled", "config", "grants", "required", "priority", "budget"];
 
 /// The id of the row that shapes the launch's ceiling and is never mounted.
 const SANDBOX: &str = "sandbox";
@@ -99,6 +99,7 @@ impl Draft {
         match key.as_str() {
             _ if node.has_variables() => Ok(()),
             "name" if layer.folder.is_some() => check_name(node, layer.builtin_plugins),
+            "digest" => read_digest(node).map(drop),
             "disabled" => node.read::<bool>().map(drop),
             "config" if self.is_sandbox() => node.read::<Sandbox>().map(drop),
             "grants" => grants::read(node).map(drop),
@@ -115,7 +116,15 @@ impl Draft {
             return Ok(None);
         }
         let name: String = self.read("name", environment)?;
-        let source = plugin_file(self.folder.as_deref(), &name).map_or(Source::Builtin(name), Source::File);
+        let file = plugin_file(self.folder.as_deref(), &name);
+        let source = match (file, self.read_with("digest", environment, read_digest)?) {
+            (Some(path), Some(digest)) => Source::Pinned { path, sha256: digest.replace("sha256:", "") },
+            (Some(path), None) => Source::File(path),
+            (None, None) => Source::Builtin(name),
+            (None, Some(_)) => {
+                return Err(self.at.error("a built-in plugin has no `digest`").fix("set `digest: null`"));
+            }
+        };
         Ok(Some(Row {
             id: self.id.clone(),
             source,
@@ -148,6 +157,13 @@ fn check_name(node: &Node, builtin_plugins: &[&str]) -> Result<()> {
         return Ok(());
     }
     Err(Error::unknown("built-in plugin", name, builtin_plugins).or_at(&node.at))
+}
+
+fn read_digest(node: &Node) -> Result<Option<String>> {
+    match node.read::<Option<String>>()?.map(|digest| digest.to_ascii_lowercase()) {
+        Some(digest) if !is_digest(&digest) => Err(node.expected("a digest", "`sha256:` and 64 hex digits")),
+        digest => Ok(digest),
+    }
 }
 
 /// The file that a row's `name` stands for, unless it names a built-in plugin.

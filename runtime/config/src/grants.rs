@@ -48,6 +48,12 @@ fn check_origin(node: &Node) -> Result<()> {
 }
 
 impl Grants {
+    /// All that the values of a repeated flag allow. Each is YAML, as after `grants:` in a row.
+    pub fn from_flags(flag: &str, values: &[String]) -> Result<Self> {
+        let join = |all: Self, value: &String| Ok(all.joined(&read(&Node::parse(flag, value)?)?));
+        values.iter().try_fold(Self::default(), join)
+    }
+
     /// All that either allows.
     pub(crate) fn joined(self, other: &Self) -> Self {
         let mut allow = self.allow;

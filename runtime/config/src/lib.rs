@@ -8,6 +8,7 @@ mod draft;
 mod dump;
 mod error;
 mod grants;
+mod installed;
 mod library;
 mod presets;
 mod project;
@@ -19,6 +20,7 @@ mod yaml;
 
 pub use composition::{Composition, Sandbox, Workspace};
 pub use error::{Error, Result};
+pub use installed::{Installed, Terms, digest_of, is_digest};
 pub use library::{Alias, Library, read_yaml};
 pub use project::{Digests, Project};
 pub use row::{Budget, FileAccess, Grants, HttpGrant, MAX_COMPONENT_MB, Row, Source};

@@ -34,7 +34,7 @@ pub enum Source {
     /// A plugin inside the binary, by name.
     Builtin(String),
     File(PathBuf),
-    /// A file that may be loaded only while it has the content that the user trusted.
+    /// A file that may be loaded only while it has the content that the user trusted or installed.
     Pinned {
         path: PathBuf,
         sha256: String,

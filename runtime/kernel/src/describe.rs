@@ -14,6 +14,7 @@ use crate::plugin::{Builtin, Interface, Kind, LIFECYCLE, Loader, Plugin, Unanswe
 pub struct Description {
     pub name: Option<String>,
     pub version: Option<String>,
+    pub digest: String,
     /// The services and callbacks that it exports.
     pub provides: Vec<String>,
     pub listens: Vec<String>,
@@ -78,6 +79,7 @@ pub fn describe(wasm: &[u8], builtins: &'static [Builtin], home: &Path) -> Resul
     Ok(Description {
         name: plugin.manifest.name.clone(),
         version: plugin.manifest.version.clone(),
+        digest: tenon_config::digest_of(wasm),
         guards: exported(is_guard),
         needs: needs.map(|import| import.name.to_string()).collect(),
         unnamed_origins: hosted.any("tenon:host/http")

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
-use tenon_config::{Library, Wording};
+use tenon_config::{Grants, Library, Wording};
 use tenon_kernel::Description;
 
 use crate::{embedded, output};
@@ -24,6 +24,7 @@ impl Inspect {
             return output::print(&format!("{}\n", serde_json::to_string(&description)?));
         }
         let mut lines = vec![title(description.name.as_deref().unwrap_or("(no name)"), &description.version)];
+        lines.push(description.digest.clone());
         let Description { provides, listens, needs, .. } = &description;
         for (label, names) in [("Provides", provides), ("Listens to", listens), ("Needs", needs)] {
             if !names.is_empty() {
@@ -54,11 +55,17 @@ pub fn title(name: &str, version: &Option<String>) -> String {
 /// The lines that say what it asks for.
 pub fn requests(description: &Description, wording: &Wording) -> Vec<String> {
     let powers = wording.powers(&description.grants);
-    let mut lines = vec![if powers.is_empty() { "It asks for nothing." } else { "It asks to:" }.to_owned()];
-    lines.extend(powers.iter().map(|power| format!("  - {power}")));
-    if description.unnamed_origins {
-        lines
-            .push("It can use HTTP but names no origin, so it reaches none until a patch grants one.".into());
-    }
-    lines
+    let heading = if powers.is_empty() { "It asks for nothing." } else { "It asks to:" };
+    [listed(heading, &powers), unmet_uses(description, &description.grants)].concat()
+}
+
+pub fn listed(heading: &str, items: &[String]) -> Vec<String> {
+    [heading.to_owned()].into_iter().chain(items.iter().map(|item| format!("  - {item}"))).collect()
+}
+
+/// What it could use, did not ask for, and does not have under `grants`.
+pub fn unmet_uses(description: &Description, grants: &Grants) -> Vec<String> {
+    let uses = [(description.unnamed_origins && grants.http.is_empty(), "HTTP", "http: [https://HOST]")];
+    let unmet = uses.iter().filter(|(is_unmet, ..)| *is_unmet);
+    unmet.map(|(_, what, grant)| format!("It can use {what} only if you add --grant '{grant}'.")).collect()
 }

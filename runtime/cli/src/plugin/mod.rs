@@ -1,9 +1,12 @@
 //! `tenon plugin`: authoring and installing.
 
+mod add;
 mod build;
 mod dev;
 mod inspect;
+mod installed;
 mod new;
+mod source;
 mod test;
 
 use anyhow::Result;
@@ -27,6 +30,12 @@ pub enum Command {
     Dev(dev::Dev),
     /// Show what a component provides, needs and asks for, without running it
     Inspect(inspect::Inspect),
+    /// Install or update a component from a file, a URL or an OCI registry
+    Add(add::Add),
+    /// Show the installed plugins and what each may do
+    List(installed::List),
+    /// Uninstall a plugin
+    Remove(installed::Remove),
 }
 
 impl Command {
@@ -38,6 +47,9 @@ impl Command {
             Self::Test(command) => command.run(library, flags),
             Self::Dev(command) => command.run(library, flags),
             Self::Inspect(command) => command.run(library).map(|()| SUCCESS),
+            Self::Add(command) => command.run(library),
+            Self::List(command) => command.run(library).map(|()| SUCCESS),
+            Self::Remove(command) => command.run(library).map(|()| SUCCESS),
         }
     }
 }

@@ -80,7 +80,9 @@ impl Loader {
     fn load_file(&self, path: &Path, pin: Option<&str>) -> Loaded {
         let loaded = read_component(path).and_then(|wasm| match digest(&wasm) {
             found if pin.is_some_and(|pin| pin != found) => {
-                Err("it has changed since it was trusted; review it with `tenon trust`".into())
+                Err("it has changed since it was trusted or pinned; review a project's with `tenon trust`, \
+                     add an installed one again, or correct the row's `digest`"
+                    .into())
             }
             found => self.shared(&found, || self.build(&wasm, None)),
         });
