@@ -1,4 +1,8 @@
-//! Rust projects, built by cargo.
+//! Rust: projects, built by cargo, and single files, compiled in the sandbox.
+
+mod confined;
+mod diagnostics;
+mod libraries;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -7,6 +11,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
+pub use self::confined::Confined;
 use crate::{Build, Language, Project, disk, program};
 
 const TARGET: &str = "wasm32-wasip2";
@@ -24,14 +29,14 @@ pub static RUST: Language = Language {
 
 struct Rustc {
     version: String,
+    sysroot: PathBuf,
 }
 
 impl Rustc {
     fn find() -> Result<Self> {
         let ask = |arguments: &[&str]| program::probe(Command::new("rustc").args(arguments), INSTALL_RUST);
-        let (rustc, sysroot) =
-            (Self { version: ask(&["--version"])? }, PathBuf::from(ask(&["--print", "sysroot"])?));
-        if !sysroot.join("lib/rustlib").join(TARGET).is_dir() {
+        let rustc = Self { version: ask(&["--version"])?, sysroot: ask(&["--print", "sysroot"])?.into() };
+        if !rustc.sysroot.join("lib/rustlib").join(TARGET).is_dir() {
             let cause = format!("{} lacks the target {TARGET}", rustc.version);
             return Err(program::missing(&cause, &format!("rustup target add {TARGET}")));
         }
