@@ -1,13 +1,15 @@
 //! `tenon plugin new`, `build`, `test` and `dev`, as a new user meets them: in an empty folder.
 
 mod dev;
+mod manual;
 mod testing;
 
 use std::fs;
 
 use serde_json::json;
+use tenon_toolchain::{Language, Template};
 
-use crate::support::{Rig, Script, assert_contains};
+use crate::support::{Rig, Script, assert_contains, fixture};
 
 /// A rig with the project `hello`.
 fn rig_with(language: &str) -> Rig {
@@ -77,6 +79,31 @@ fn a_moved_project_builds_whatever_cargo_files_lie_above_it() {
     fs::remove_file(rig.path("My Plugin/.sdk")).unwrap();
     rig.plugin(&["build", "My Plugin"]).assert_code(0);
     assert_eq!(greeting(&rig, "My Plugin/plugin.wasm"), "Hello, Ada!");
+}
+
+#[test]
+fn a_project_written_around_one_file_builds_and_keeps_the_file_as_it_is() {
+    let source = include_str!("../guest-sdk/templates/rust/src/lib.rs").replace("Hello", "{{name}}");
+    let (rig, rust) = (Rig::new().with_rust(), Language::named("rust").unwrap());
+    Template::around("kept_tool", rust, &source).unwrap().write(&rig.path("kept")).unwrap();
+    rig.plugin(&["build", "kept"]).assert_code(0);
+    assert_eq!(greeting(&rig, "kept/plugin.wasm"), "{name}, Ada!");
+}
+
+#[test]
+fn a_component_is_compiled_once_and_again_if_the_cached_code_is_unusable() {
+    let rig = Rig::new().env("TENON_LOG", "tenon_kernel::plugin=debug");
+    fs::copy(fixture("greet"), rig.path("greet.wasm")).unwrap();
+    let compiles = || {
+        let run = rig.script(Script::new().says("Done.")).run(&["run", "--plugin", "greet.wasm", "go"]);
+        assert!(run.last_request().tool_names().contains(&"greet"));
+        run.stderr.contains("compiling a plugin")
+    };
+    assert_eq!([compiles(), compiles()], [true, false]);
+    for entry in fs::read_dir(rig.home.join("cache")).unwrap() {
+        fs::write(entry.unwrap().path(), "code for another machine").unwrap();
+    }
+    assert_eq!([compiles(), compiles()], [true, false]);
 }
 
 #[test]
