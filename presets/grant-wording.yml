@@ -14,6 +14,8 @@ import:
   tenon:agent/fs-writer: create and change files, where the agent may
   tenon:agent/shell: run shell commands in the agent's sandbox
   tenon:agent/llm: send requests to the model, at your expense
+  tenon:agent/llm-aside: ask the model about the conversation, at your expense
+  tenon:agent/llm-models: learn which model is in use
   tenon:agent/llm-registry: add a model provider
   tenon:agent/assistant-stream: show text as the model's reply
   tenon:agent/agents: start agents and give them tasks

@@ -1,5 +1,6 @@
 //! Choosing a provider, what is sent to it, and what becomes of its replies.
 
+mod asides;
 mod failures;
 mod replies;
 mod requests;

@@ -50,7 +50,12 @@
     - id: llm
       name: llm
       grants:
-        provide: [tenon:agent/llm, tenon:agent/llm-registry, tenon:agent/llm-stream]
+        provide:
+          - tenon:agent/llm
+          - tenon:agent/llm-aside
+          - tenon:agent/llm-models
+          - tenon:agent/llm-registry
+          - tenon:agent/llm-stream
         listen: [tenon:agent/agent-disposed]
         import:
           - tenon:agent/session-reader

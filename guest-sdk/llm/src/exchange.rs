@@ -1,11 +1,14 @@
 //! Sends one request and follows its stream to the end.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 
+use serde::Deserialize;
 use tenon_sdk::http::{self, BodyPart, Request, Response};
-use tenon_sdk::types::{Block, Delta, FailedAttempt, Failure, Outcome, Reply};
+use tenon_sdk::types::{FailedAttempt, Failure, Outcome, Stop};
 use tenon_sdk::{Scope, assistant_stream};
 
+use crate::Draft;
 use crate::failure::{self, header};
 use crate::sse::Events;
 
@@ -14,23 +17,32 @@ const ERROR_BODY_BYTES: usize = 64 << 10;
 
 /// Builds a reply from the events of one protocol.
 pub trait Decoder {
-    /// Takes the data of one event. Returns the reply once it is whole.
-    fn event(&mut self, data: &str) -> Result<Option<Reply>, Failure>;
-    /// The text and reasoning that arrived since the last call.
-    fn take_deltas(&mut self) -> Vec<Delta>;
-    fn into_partial(self) -> Vec<Block>;
+    /// Takes the data of one event. Returns why the reply stopped, once it is whole.
+    fn event(&mut self, data: &str, draft: &mut Draft) -> Result<Option<Stop>, Failure>;
+
+    /// The stream has ended without that. By default this is a failure.
+    fn end(&mut self, _draft: &mut Draft) -> Result<Option<Stop>, Failure> {
+        Ok(None)
+    }
 }
 
-/// Emits `assistant-stream` once for each read of the response.
-pub async fn exchange(
+/// A JSON string that is borrowed where it has no escapes, also inside an `Option`.
+#[derive(Deserialize)]
+pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+/// If `is_shown`, emits `assistant-stream` once for each read of the response.
+pub(crate) async fn exchange(
     scope: &Scope,
     request: Request,
     body: Vec<BodyPart<'_>>,
     mut decoder: impl Decoder,
+    is_shown: bool,
 ) -> Outcome {
-    match follow(scope, request, body, &mut decoder).await {
+    let mut draft = Draft::default();
+    let stop = follow(scope, request, body, &mut decoder, &mut draft, is_shown).await;
+    match stop.and_then(|stop| draft.finish(stop)) {
         Ok(reply) => Outcome::Replied(reply),
-        Err(failure) => Outcome::Failed(FailedAttempt { failure, partial: decoder.into_partial() }),
+        Err(failure) => Outcome::Failed(FailedAttempt { failure, partial: draft.into_partial() }),
     }
 }
 
@@ -39,7 +51,9 @@ async fn follow(
     request: Request,
     body: Vec<BodyPart<'_>>,
     decoder: &mut impl Decoder,
-) -> Result<Reply, Failure> {
+    draft: &mut Draft,
+    is_shown: bool,
+) -> Result<Stop, Failure> {
     let response = http::send(scope, request, body).await.map_err(failure::of_error)?;
     let (status, headers) = (response.status(), response.headers());
     if !(200..300).contains(&status) {
@@ -51,24 +65,26 @@ async fn follow(
     let mut events = Events::default();
     loop {
         let bytes = response.read().await.map_err(failure::of_error)?;
-        if bytes.is_empty() {
-            return Err(ended_early(if doubtful { &opening } else { &[] }));
-        }
         if doubtful && opening.len() < ERROR_BODY_BYTES {
             opening.extend_from_slice(&bytes);
         }
-        let flow = events.feed(&bytes, |data| {
+        let on_data = |data: &[u8]| {
             doubtful = false;
             let text = str::from_utf8(data).map_or_else(|_| String::from_utf8_lossy(data), Into::into);
-            decoder.event(&text).transpose().map_or(ControlFlow::Continue(()), ControlFlow::Break)
-        });
-        let deltas = decoder.take_deltas();
-        if !deltas.is_empty() {
+            let stop = decoder.event(&text, draft).and_then(|stop| draft.check_size().map(|()| stop));
+            stop.transpose().map_or(ControlFlow::Continue(()), ControlFlow::Break)
+        };
+        let flow = if bytes.is_empty() { events.end(on_data) } else { events.feed(&bytes, on_data) };
+        let deltas = draft.take_deltas();
+        if is_shown && !deltas.is_empty() {
             // Deltas are for display alone, so a reply does not fail with them.
             let _ = assistant_stream::streamed(scope, deltas).await;
         }
         if let ControlFlow::Break(ending) = flow {
             return ending;
+        }
+        if bytes.is_empty() {
+            return decoder.end(draft)?.ok_or_else(|| ended_early(if doubtful { &opening } else { &[] }));
         }
         if events.pending_bytes() > LARGEST_EVENT_MB << 20 {
             let message = format!("one event of the reply is over the limit of {LARGEST_EVENT_MB} MB");
@@ -94,7 +110,7 @@ fn ended_early(other_content: &[u8]) -> Failure {
     let text = String::from_utf8_lossy(other_content);
     if text.trim().is_empty() {
         failure::transient("STREAM_CLOSED", "the stream ended before the reply was complete")
-    } else if serde_json::from_str::<serde_json::Value>(&text).is_ok_and(|body| !body["error"].is_null()) {
+    } else if !failure::parse(&text)["error"].is_null() {
         failure::of_event(&text)
     } else {
         let message =

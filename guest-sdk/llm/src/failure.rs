@@ -11,14 +11,19 @@ const LONGEST_QUOTE_CHARS: usize = 600;
 const OUT_OF_CREDIT: [&str; 5] =
     ["insufficient_quota", "credit_balance", "credit balance", "spend_limit", "usage_limit_exceeded"];
 
-const OVERFLOW: [&str; 7] = [
+const RATE_LIMITED: [&str; 4] = ["rate limit", "rate_limit", "too many requests", "throttl"];
+
+const OVERFLOW: [&str; 9] = [
     "maximum context length",
     "context_length_exceeded",
     "exceeds the context window",
     "exceed_context_size",
+    "exceeds the available context size",
     "prompt is too long",
     "prompt too long",
     "input token count",
+    // Ollama, once it has cut the user's message off the start.
+    "no user query found",
 ];
 
 /// A failure that sending the same request again would not cure.
@@ -34,6 +39,24 @@ pub fn permanent(code: &str, message: impl Into<String>) -> Failure {
 
 pub fn transient(code: &str, message: impl Into<String>) -> Failure {
     Failure { retryable: true, ..permanent(code, message) }
+}
+
+/// The conversation does not fit the model.
+pub fn overflow(cause: &str) -> Failure {
+    permanent(
+        "CONTEXT_OVERFLOW",
+        format!("{cause} (the conversation is too long for the model; start a new session)"),
+    )
+}
+
+/// An event that does not follow the protocol.
+pub fn malformed(cause: impl std::fmt::Display) -> Failure {
+    transient("MALFORMED_RESPONSE", format!("the stream holds an event that cannot be read: {cause}"))
+}
+
+/// A stop reason by which the server says that it did not finish.
+pub fn abandoned(reason: &str) -> Failure {
+    transient("SERVER", format!("the server gave up on the reply: {}", quote(reason)))
 }
 
 /// An error of the host or of another plugin.
@@ -55,25 +78,27 @@ pub fn of_response(status: u16, headers: &[(String, String)], body: &str) -> Fai
     Failure {
         status: Some(status),
         retryable: advice.unwrap_or(failure.retryable),
-        retry_after_ms: retry_after_ms(headers),
+        retry_after_ms: retry_after_ms(headers).or(failure.retry_after_ms),
         ..failure
     }
 }
 
-/// An event that holds an `error`, inside a response that began as a success.
+/// An error inside a response that began as a success. Its fields may be in `error` or beside it.
 pub fn of_event(data: &str) -> Failure {
-    let error = &serde_json::from_str::<Value>(data).unwrap_or_default()["error"];
-    let status = match error["type"].as_str().or(error["code"].as_str()) {
-        Some("invalid_request_error") => 400,
-        Some("authentication_error") => 401,
-        Some("billing_error") => 402,
-        Some("permission_error") => 403,
-        Some("not_found_error") => 404,
-        Some("request_too_large") => 413,
-        Some("rate_limit_error" | "rate_limit_exceeded") => 429,
-        _ => error["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(500),
+    let event = parse(data);
+    let error = event.get("error").filter(|error| error.is_object()).unwrap_or(&event);
+    let status_of = |name: &Value| match name.as_str() {
+        Some("authentication_error" | "invalid_api_key") => Some(401),
+        Some("billing_error") => Some(402),
+        Some("permission_error") => Some(403),
+        Some("not_found_error" | "model_not_found") => Some(404),
+        Some("request_too_large") => Some(413),
+        Some("rate_limit_error" | "rate_limit_exceeded") => Some(429),
+        Some(name) if name.starts_with("invalid_") => Some(400),
+        _ => name.as_u64().filter(|status| (400..600).contains(status)).map(|status| status as u16),
     };
-    classify(status, "the reply ended in an error", data)
+    let status = status_of(&error["code"]).or_else(|| status_of(&error["type"]));
+    classify(status.unwrap_or(500), "the reply ended in an error", data)
 }
 
 /// The outcome of an attempt that failed before any of a reply arrived.
@@ -94,32 +119,46 @@ pub(crate) fn header<'a>(headers: &'a [(String, String)], name: &str) -> Option<
     headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.trim())
 }
 
+/// Null if it is not JSON. Gemini puts its error in an array.
+pub(crate) fn parse(body: &str) -> Value {
+    match serde_json::from_str(body).unwrap_or_default() {
+        Value::Array(items) => items.into_iter().next().unwrap_or_default(),
+        other => other,
+    }
+}
+
 fn classify(status: u16, summary: &str, body: &str) -> Failure {
-    let lowered = body.to_ascii_lowercase();
+    let (lowered, parsed) = (body.to_ascii_lowercase(), parse(body));
     let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| lowered.contains(phrase));
+    let words = servers_words(&parsed).unwrap_or_else(|| quote(body));
+    let told = if words.is_empty() { summary.to_owned() } else { format!("{summary}: {words}") };
     let (code, retryable, fix) = match status {
         300..=399 => ("REDIRECT", false, " (correct the base URL)"),
         401 | 403 => ("AUTH", false, " (check the API key)"),
         _ if status == 402 || mentions(&OUT_OF_CREDIT) => ("QUOTA", false, " (check the account's balance)"),
         // Before overflow, because rate limits speak of tokens too.
         429 => ("RATE_LIMIT", true, ""),
-        _ if status == 413 || mentions(&OVERFLOW) => {
-            ("CONTEXT_OVERFLOW", false, " (the conversation is too long for the model; start a new session)")
-        }
+        _ if status == 413 || (mentions(&OVERFLOW) && !mentions(&RATE_LIMITED)) => return overflow(&told),
         404 => ("INVALID_REQUEST", false, " (check the base URL and the model's name)"),
         408 => ("TIMEOUT", true, ""),
         409 | 500.. => ("SERVER", true, ""),
         _ => ("INVALID_REQUEST", false, ""),
     };
-    let words = servers_words(body);
-    let colon = if words.is_empty() { "" } else { ": " };
-    Failure { retryable, ..permanent(code, format!("{summary}{colon}{words}{fix}")) }
+    Failure { retryable, retry_after_ms: retry_delay_ms(&parsed), ..permanent(code, told + fix) }
 }
 
-fn servers_words(body: &str) -> String {
-    let parsed = serde_json::from_str::<Value>(body).unwrap_or_default();
-    let places = [&parsed["error"]["message"], &parsed["error"], &parsed["message"]];
-    quote(places.into_iter().find_map(Value::as_str).unwrap_or(body))
+fn servers_words(body: &Value) -> Option<String> {
+    let error = &body["error"];
+    let message = [&error["message"], error, &body["message"]].into_iter().find_map(Value::as_str)?;
+    // OpenRouter's own message says little; the upstream provider's is in `raw`.
+    Some(quote(&format!("{message} {}", error["metadata"]["raw"].as_str().unwrap_or_default())))
+}
+
+/// Gemini's hint, such as `"retryDelay": "1.5s"`.
+fn retry_delay_ms(body: &Value) -> Option<u64> {
+    let delay =
+        body["error"]["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    Some((delay.strip_suffix('s')?.parse::<f64>().ok()? * 1e3).ceil() as u64)
 }
 
 /// A server's text as one short line that is safe to print.

@@ -1,11 +1,24 @@
-//! What model adapters share. An adapter supplies an [`Encoder`] for its requests and a [`Decoder`]
-//! for its replies; the rest of an exchange is the same for every protocol.
+//! What model adapters share. An adapter implements [`Protocol`], which spells a request and reads
+//! the events of a reply, and names it in [`adapter!`]. All else is the same for every protocol.
 
 pub mod failure;
+pub mod tools;
 
+mod adapter;
+mod body;
+mod config;
+mod draft;
+mod effort;
 mod exchange;
 mod history;
+mod round;
 mod sse;
 
-pub use exchange::{Decoder, exchange};
-pub use history::{Encoder, History, read_surface};
+pub use adapter::{Adapter, Ask, Protocol};
+pub use body::{Fields, Items};
+pub use config::Config;
+pub use draft::{Draft, Part};
+pub use effort::Effort;
+pub use exchange::{Decoder, Text};
+pub use history::read_surface;
+pub use round::{Content, Origin, Round, Said, ToolResult};

@@ -35,6 +35,11 @@ impl Events {
         ControlFlow::Continue(())
     }
 
+    /// Some servers leave out the blank line after their last event.
+    pub fn end<B>(&mut self, on_data: impl FnOnce(&[u8]) -> ControlFlow<B>) -> ControlFlow<B> {
+        if self.unfinished_line.is_empty() { self.dispatch(on_data) } else { ControlFlow::Continue(()) }
+    }
+
     /// The size of the event that has not ended yet.
     pub fn pending_bytes(&self) -> usize {
         self.unfinished_line.len() + self.data.len()
@@ -45,6 +50,9 @@ impl Events {
         if let Some(value) = line.strip_prefix(b"data:") {
             self.data.extend_from_slice(value);
             self.data.push(b'\n');
+        } else if let Some(value) = line.strip_prefix(b"error:") {
+            // Older builds of llama.cpp report in a field of their own.
+            self.data = [br#"{"error":"#, value, b"}"].concat();
         }
     }
 

@@ -18,7 +18,7 @@ pub struct Settings {
     pub id: String,
     /// The agent's own place.
     pub scope: Scope,
-    pub route: Route,
+    pub route: RefCell<Route>,
     pub max_steps: Option<u32>,
 }
 

@@ -11,8 +11,8 @@ mod turn;
 use std::rc::Rc;
 
 use tenon_sdk::exports::{agents, loop_registry, steps};
-use tenon_sdk::types::{AgentOptions, Delivery, Message, NextStep, TurnEnd};
-use tenon_sdk::{Error, NoConfig, PerAgent, Plugin, Registered, Result, Scope};
+use tenon_sdk::types::{AgentOptions, Delivery, Message, NextStep, Route, TurnEnd};
+use tenon_sdk::{Error, NoConfig, PerAgent, Plugin, Registered, Result, Scope, llm};
 
 use crate::agent::Agent;
 
@@ -49,6 +49,16 @@ impl agents::GuestAgent for Handle {
 
     async fn send(&self, message: Message, delivery: Delivery) -> Result<()> {
         self.0.send(message, delivery).await
+    }
+
+    async fn model(&self) -> Result<Route> {
+        Ok(self.0.settings.route.borrow().clone())
+    }
+
+    async fn choose_model(&self, route: Route) -> Result<Route> {
+        let route = llm::resolve(&self.0.settings.scope, route).await?;
+        self.0.settings.route.replace(route.clone());
+        Ok(route)
     }
 
     async fn cancel(&self, reason: String) -> Result<()> {

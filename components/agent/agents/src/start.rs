@@ -33,7 +33,7 @@ async fn assemble(options: AgentOptions) -> Result<Agent> {
 
     if let Some(Header { id, .. }) = earlier {
         let session = sessions::open(&scope, id.clone()).await?;
-        let route = llm::resolve(&scope, or_last_model(&scope, route).await?).await?;
+        let route = llm::resolve(&scope, or_last_model(&scope, route).await?).await?.into();
         let inbox = match session_reader::last_event(&scope, inbox::SPLICED.into()).await? {
             Some(splice) => Inbox::restore(&splice.data)?,
             None => Inbox::default(),
@@ -43,7 +43,7 @@ async fn assemble(options: AgentOptions) -> Result<Agent> {
     }
 
     // The model comes first, so that a missing key leaves no empty session behind.
-    let route = llm::resolve(&scope, route).await?;
+    let route = llm::resolve(&scope, route).await?.into();
     let id = format!("session-{}", Uuid::new_v4());
     let created_at_ms = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
     let header = Header { id: id.clone(), created_at_ms, cwd, preset, parent: None, delegation_depth: 0 };
@@ -67,7 +67,7 @@ async fn earlier_session(history: History, cwd: &str) -> Result<Option<Header>> 
     Ok(Some(Header { id, ..header }))
 }
 
-/// A route that names no model takes that of the session's last request.
+/// A route that names no model takes that of the session's last request, and its effort.
 async fn or_last_model(scope: &Scope, route: Route) -> Result<Route> {
     if route.provider.is_some() || route.model.is_some() {
         return Ok(route);
@@ -75,5 +75,6 @@ async fn or_last_model(scope: &Scope, route: Route) -> Result<Route> {
     let request = session_reader::last_event(scope, "request/header".into()).await?;
     let request: Value = request.and_then(|event| serde_json::from_str(&event.data).ok()).unwrap_or_default();
     let setting = |name| request["header"]["config"][name].as_str().map(String::from);
-    Ok(Route { provider: setting("provider"), model: setting("model"), ..route })
+    let reasoning_effort = route.reasoning_effort.or_else(|| setting("reasoningEffort"));
+    Ok(Route { provider: setting("provider"), model: setting("model"), reasoning_effort, ..route })
 }

@@ -31,7 +31,7 @@ pub async fn next(agent: &Agent, turn: &Turn, more: bool) -> Result<NextStep> {
         return Ok(NextStep::HandOver);
     }
     let position = begin(agent, turn).await?;
-    Ok(NextStep::Run(Step { position, route: agent.settings.route.clone() }))
+    Ok(NextStep::Run(Step { position, route: agent.settings.route.borrow().clone() }))
 }
 
 async fn has_input(agent: &Agent, turn: &Turn) -> Result<bool> {

@@ -6,15 +6,16 @@ use tenon_llm_kit::read_surface;
 use tenon_sdk::types::{Block, Head};
 use tenon_sdk::{PerAgent, Result, Scope};
 
-static TAKEN: PerAgent<BTreeSet<String>> = PerAgent::new();
+/// The ids on the surface, and its revision.
+static TAKEN: PerAgent<(u64, BTreeSet<String>)> = PerAgent::new();
 
 pub async fn make_unique(scope: &Scope, head: &Head, content: &mut [Block]) -> Result<()> {
     if !content.iter().any(|block| matches!(block, Block::ToolCall(_))) {
         return Ok(());
     }
     let mut taken = match TAKEN.remove(scope) {
-        Some(taken) => taken,
-        None => on_surface(scope, head).await?,
+        Some((revision, taken)) if revision == head.surface.revision => taken,
+        _ => on_surface(scope, head).await?,
     };
     for block in content {
         let Block::ToolCall(call) = block else { continue };
@@ -24,7 +25,7 @@ pub async fn make_unique(scope: &Scope, head: &Head, content: &mut [Block]) -> R
             call.id = format!("call_{serial}");
         }
     }
-    TAKEN.insert(scope, taken);
+    TAKEN.insert(scope, (head.surface.revision, taken));
     Ok(())
 }
 

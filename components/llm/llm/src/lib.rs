@@ -1,42 +1,49 @@
 //! The `llm` service. Every request passes through here, so none is sent before it is logged.
 
+mod attempts;
 mod call_ids;
+mod header;
 mod log;
+mod models;
 mod providers;
 
-use tenon_llm_kit::failure;
 use tenon_sdk::exports::llm_registry::Registration;
-use tenon_sdk::types::{Dispatch, Outcome, Provider, Request, Route};
-use tenon_sdk::{
-    Error, NoConfig, PerAgent, Plugin, Registered, Result, Scope, agent_request, exports, llm_adapter,
-    llm_stream, request_error, session_reader,
-};
+use tenon_sdk::types::{Aside, Dispatch, ModelInfo, Outcome, Provider, Request, Route};
+use tenon_sdk::{Error, PerAgent, Plugin, Registered, Result, Scope, agent_request, exports, session_reader};
 
-/// The dispatch that is logged and not yet sent.
-static LOGGED: PerAgent<Dispatch> = PerAgent::new();
+use crate::header::Header;
+use crate::models::Model;
+
+/// The model that was last resolved or asked.
+static CURRENT: PerAgent<Model> = PerAgent::new();
 
 struct Llm;
 
+tenon_sdk::plugin!(Llm, exports: [llm, llm_aside, llm_models, llm_stream, llm_registry, agent_disposed]);
+
 impl Plugin for Llm {
-    type Config = NoConfig;
+    type Config = models::Config;
+
+    async fn activate(config: models::Config) -> Result<()> {
+        models::configure(config)
+    }
 }
 
 impl exports::llm::Guest for Llm {
     async fn resolve(scope: &Scope, route: Route) -> Result<Route> {
-        let (provider, model) = providers::choose(scope, &route)?;
-        Ok(Route { provider: Some(provider), model: Some(model), ..route })
+        let Model { provider, name, .. } = adopt(scope, route.clone())?;
+        Ok(Route { provider: Some(provider), model: Some(name), ..route })
     }
 
     async fn complete(scope: &Scope, request: Request) -> Result<Outcome> {
         let Request { route, tools } = agent_request::prepare(scope, request).await?;
-        let (provider, model) = providers::choose(scope, &route)?;
-        let header = log::Header { provider, model, route, tools };
-        let mut attempt = 1;
+        let header = Header { model: adopt(scope, route)?, tools };
+        let (provider, mut attempt) = (&header.model.provider, 1);
         loop {
             // Read each time, as a listener may have cured the last failure by shortening the surface.
             let head = session_reader::current(scope).await?;
             log::request(scope, &header, &head, attempt).await?;
-            let mut failed = match send(scope, header.dispatch(head.surface)).await {
+            let failed = match attempts::send(scope, header.dispatch(&head)).await {
                 Outcome::Replied(mut reply) => {
                     call_ids::make_unique(scope, &head, &mut reply.content).await?;
                     log::reply(scope, &header, &reply).await?;
@@ -48,40 +55,70 @@ impl exports::llm::Guest for Llm {
             if scope.is_cancelled() {
                 return Err(Error::Cancelled);
             }
-            let (provider, failure) = (header.provider.clone(), failed.failure.clone());
-            match request_error::should_retry(scope, provider, failure, attempt).await {
-                Ok(Some(true)) => attempt += 1,
-                Err(Error::Cancelled) => return Err(Error::Cancelled),
-                verdict => {
-                    if let Err(error) = verdict {
-                        tenon_sdk::warn!("the request was not tried again: {error}");
-                    }
-                    let tries = if attempt > 1 { format!(" (tried {attempt} times)") } else { String::new() };
-                    failed.failure.message =
-                        format!("{}: {}{tries}", header.provider, failed.failure.message);
-                    return Ok(Outcome::Failed(failed));
-                }
+            if !attempts::should_retry(scope, provider, &failed, attempt).await? {
+                return Ok(attempts::give_up(provider, failed, attempt));
             }
+            attempt += 1;
         }
     }
 }
 
-async fn send(scope: &Scope, dispatch: Dispatch) -> Outcome {
-    LOGGED.insert(scope, dispatch.clone());
-    let outcome = llm_stream::attempt(scope, dispatch).await;
-    LOGGED.remove(scope);
-    outcome.unwrap_or_else(|error| failure::outcome(failure::of_error(error)))
+impl exports::llm_aside::Guest for Llm {
+    async fn ask(scope: &Scope, aside: Aside) -> Result<Outcome> {
+        if aside.messages.is_empty() {
+            return Err(Error::failed("INVALID_MESSAGE", "an aside needs at least one message"));
+        }
+        let model = current(scope)?;
+        let header = Header {
+            model: Model { max_tokens: aside.max_tokens.or(model.max_tokens), ..model },
+            tools: if aside.surface.length > 0 { log::last_tools(scope).await? } else { Vec::new() },
+        };
+        let (provider, mut attempt) = (&header.model.provider, 1);
+        loop {
+            let head = session_reader::current(scope).await?;
+            let (asked, now) = (aside.surface, head.surface);
+            if asked.length > 0 && (asked.revision != now.revision || asked.length > now.length) {
+                return Err(Error::failed("STALE_SURFACE", "the aside names entries that the surface lacks"));
+            }
+            log::aside(scope, &header, &head, &aside, attempt).await?;
+            let dispatch =
+                Dispatch { surface: asked, extra: aside.messages.clone(), ..header.dispatch(&head) };
+            let failed = match attempts::send(scope, dispatch).await {
+                Outcome::Replied(reply) => {
+                    log::aside_reply(scope, &header, &aside, &reply).await?;
+                    return Ok(Outcome::Replied(reply));
+                }
+                Outcome::Failed(failed) => failed,
+            };
+            log::failed_attempt(scope, &head, attempt, &failed).await?;
+            if scope.is_cancelled() {
+                return Err(Error::Cancelled);
+            }
+            // A listener that cures an overflow with an aside must not be asked to cure that aside's.
+            if !(failed.failure.retryable
+                && attempts::should_retry(scope, provider, &failed, attempt).await?)
+            {
+                return Ok(attempts::give_up(provider, failed, attempt));
+            }
+            attempt += 1;
+        }
+    }
+}
+
+impl exports::llm_models::Guest for Llm {
+    async fn current(scope: &Scope) -> Result<ModelInfo> {
+        let Model { provider, name, context_window, takes_images, .. } = current(scope)?;
+        Ok(ModelInfo { provider, model: name, context_window, takes_images })
+    }
+
+    async fn providers(scope: &Scope) -> Result<Vec<Provider>> {
+        Ok(providers::by_rank(scope)?.iter().map(|adapter| adapter.value.clone()).collect())
+    }
 }
 
 impl exports::llm_stream::Guest for Llm {
     async fn attempt(scope: &Scope, dispatch: Dispatch) -> Result<Outcome> {
-        if LOGGED.remove(scope).is_none_or(|logged| logged != dispatch) {
-            let message = "a listener of `llm-stream` changed or repeated the logged request; \
-                           change it in `agent-request`, and repeat it from `request-error`";
-            return Err(Error::failed("UNLOGGED_REQUEST", message));
-        }
-        let adapter = providers::named(scope, &dispatch.provider)?;
-        llm_adapter::send(&adapter.owner, scope, dispatch).await
+        attempts::deliver(scope, dispatch).await
     }
 }
 
@@ -95,10 +132,19 @@ impl exports::llm_registry::Guest for Llm {
 
 impl exports::agent_disposed::Guest for Llm {
     async fn disposed(scope: &Scope) -> Result<()> {
+        CURRENT.remove(scope);
         log::forget(scope);
         call_ids::forget(scope);
         Ok(())
     }
 }
 
-tenon_sdk::plugin!(Llm, exports: [llm, llm_stream, llm_registry, agent_disposed]);
+fn adopt(scope: &Scope, route: Route) -> Result<Model> {
+    let model = Model::of(scope, route)?;
+    CURRENT.insert(scope, model.clone());
+    Ok(model)
+}
+
+fn current(scope: &Scope) -> Result<Model> {
+    CURRENT.nearest(scope).ok_or_else(|| Error::failed("NO_AGENT", "no model has been chosen for this scope"))
+}

@@ -7,45 +7,14 @@ use sha2::{Digest, Sha256};
 use tenon_llm_kit::failure;
 use tenon_log::LoggedMessage;
 use tenon_sdk::types::{
-    Dispatch, FailedAttempt, Head, Item, Message, NewMessage, Reply, Role, Route, Stop, SurfaceRange,
-    ToolSchema,
+    Aside, FailedAttempt, Head, Item, Message, NewMessage, Reply, Role, Stop, ToolSchema,
 };
-use tenon_sdk::{Error, PerAgent, Result, Scope, session_reader, session_writer};
+use tenon_sdk::{PerAgent, Result, Scope, session_reader, session_writer};
+
+use crate::header::{Header, parse};
 
 /// The header that was logged last, with its hash.
 static LAST_HEADER: PerAgent<Rc<(Header, String)>> = PerAgent::new();
-
-/// All of a request but its messages.
-#[derive(Clone, PartialEq)]
-pub struct Header {
-    pub provider: String,
-    pub model: String,
-    pub route: Route,
-    pub tools: Vec<ToolSchema>,
-}
-
-impl Header {
-    pub fn dispatch(&self, surface: SurfaceRange) -> Dispatch {
-        let Self { provider, model, route: Route { max_tokens, reasoning_effort, .. }, tools } = self.clone();
-        Dispatch { provider, model, max_tokens, reasoning_effort, tools, surface }
-    }
-
-    fn to_json(&self) -> Result<Value> {
-        let mut config = json!({ "provider": self.provider, "model": self.model });
-        if let Some(max_tokens) = self.route.max_tokens {
-            config["maxTokens"] = max_tokens.into();
-        }
-        if let Some(effort) = self.route.reasoning_effort.as_deref() {
-            config["reasoningEffort"] = effort.into();
-        }
-        let tool = |ToolSchema { name, description, parameters }: &ToolSchema| {
-            let parameters = parse(parameters, &format!("the schema of the tool `{name}`"))?;
-            Ok(json!({ "name": name, "description": description, "parameters": parameters }))
-        };
-        let tools = self.tools.iter().map(tool).collect::<Result<Value>>()?;
-        Ok(json!({ "config": config, "tools": tools }))
-    }
-}
 
 /// Returns once the request, and all that it will show the model, is on disk.
 pub async fn request(scope: &Scope, header: &Header, head: &Head, attempt: u32) -> Result<()> {
@@ -77,20 +46,65 @@ pub async fn request(scope: &Scope, header: &Header, head: &Head, attempt: u32) 
 
 /// Why the first header that this plugin sees of a session needs logging, if it does.
 async fn opening_reason(scope: &Scope, header: &Value) -> Result<Option<&'static str>> {
-    let Some(event) = session_reader::last_event(scope, "request/header".into()).await? else {
-        return Ok(Some("initial"));
-    };
+    let Some(earlier) = stored_header(scope).await? else { return Ok(Some("initial")) };
     // As text, because the order of keys is part of the hash.
-    let earlier = parse(&event.data, "the logged request header")?["header"].to_string();
-    let now = header.to_string();
+    let (earlier, now) = (earlier.to_string(), header.to_string());
     Ok((earlier != now).then_some("resume"))
 }
 
+async fn stored_header(scope: &Scope) -> Result<Option<Value>> {
+    let event = session_reader::last_event(scope, "request/header".into()).await?;
+    event.map(|event| Ok(parse(&event.data, "the logged request header")?["header"].take())).transpose()
+}
+
+/// The tools of the session's last request.
+pub async fn last_tools(scope: &Scope) -> Result<Vec<ToolSchema>> {
+    match LAST_HEADER.get(scope) {
+        Some(last) => Ok(last.0.tools.clone()),
+        None => Ok(stored_header(scope).await?.as_ref().map(Header::tools_in).unwrap_or_default()),
+    }
+}
+
+/// As [`request`], for an aside. Its tools are those of the last `request/header`.
+pub async fn aside(scope: &Scope, header: &Header, head: &Head, aside: &Aside, attempt: u32) -> Result<()> {
+    let data = json!({
+        "turn": head.position.turn,
+        "step": head.position.step,
+        "attempt": attempt,
+        "purpose": aside.purpose,
+        "config": header.config(),
+        "entries": aside.surface.length,
+        "messages": aside.messages.iter().map(LoggedMessage::new).collect::<Result<Vec<_>>>()?,
+    });
+    session_writer::append(scope, vec![Item::event("request/aside", data)], true).await
+}
+
 pub async fn reply(scope: &Scope, header: &Header, reply: &Reply) -> Result<()> {
-    let mut source = json!({ "kind": "model", "provider": header.provider, "model": header.model });
+    let (message, details) = (as_message(header, reply)?, Some(details(reply).to_string()));
+    session_writer::append(scope, vec![Item::Message(NewMessage { message, details, replaces: None })], false)
+        .await
+}
+
+pub async fn aside_reply(scope: &Scope, header: &Header, aside: &Aside, reply: &Reply) -> Result<()> {
+    let mut data = details(reply);
+    data["purpose"] = aside.purpose.as_str().into();
+    data["message"] = json!(LoggedMessage::new(&as_message(header, reply)?)?);
+    session_writer::append(scope, vec![Item::event("assistant/aside", data)], false).await
+}
+
+fn as_message(header: &Header, reply: &Reply) -> Result<Message> {
+    let mut source =
+        json!({ "kind": "model", "provider": header.model.provider, "model": header.model.name });
     if let Some(state) = &reply.replay_state {
         source["replayState"] = parse(state, "the adapter's replay state")?;
     }
+    Ok(Message {
+        source: source.to_string(),
+        ..Message::new(Role::Assistant, "model", reply.content.clone())
+    })
+}
+
+fn details(reply: &Reply) -> Value {
     let stop = match reply.stop {
         Stop::EndTurn => "end-turn",
         Stop::ToolUse => "tool-use",
@@ -106,12 +120,7 @@ pub async fn reply(scope: &Scope, header: &Header, reply: &Reply) -> Result<()> 
             "cacheWriteTokens": usage.cache_write_tokens,
         });
     }
-    let message = Message {
-        source: source.to_string(),
-        ..Message::new(Role::Assistant, "model", reply.content.clone())
-    };
-    let item = Item::Message(NewMessage { message, details: Some(details.to_string()), replaces: None });
-    session_writer::append(scope, vec![item], false).await
+    details
 }
 
 pub async fn failed_attempt(scope: &Scope, head: &Head, attempt: u32, failed: &FailedAttempt) -> Result<()> {
@@ -128,11 +137,6 @@ pub async fn failed_attempt(scope: &Scope, head: &Head, attempt: u32, failed: &F
 
 pub fn forget(scope: &Scope) {
     LAST_HEADER.remove(scope);
-}
-
-fn parse(text: &str, what: &str) -> Result<Value> {
-    serde_json::from_str(text)
-        .map_err(|error| Error::failed("INVALID_JSON", format!("{what} is not JSON: {error}")))
 }
 
 fn sha256(text: &str) -> String {

@@ -23,7 +23,13 @@ pub fn choose(scope: &Scope, route: &Route) -> Result<(String, String)> {
     if let Some(why) = not_ready {
         return Err(Error::failed("NO_PROVIDER", format!("the model provider `{name}` is not ready: {why}")));
     }
-    Ok((name.clone(), route.model.as_ref().unwrap_or(default_model).clone()))
+    match route.model.as_ref().unwrap_or(default_model) {
+        model if model.is_empty() => Err(Error::failed(
+            "NO_PROVIDER",
+            format!("`{name}` has no default model; name one, as in {name}/MODEL"),
+        )),
+        model => Ok((name.clone(), model.clone())),
+    }
 }
 
 pub fn named(scope: &Scope, name: &str) -> Result<Adapter> {
@@ -34,23 +40,29 @@ pub fn named(scope: &Scope, name: &str) -> Result<Adapter> {
     let aliased = adapters.iter().find(|adapter| adapter.value.aliases.iter().any(|alias| alias == name));
     aliased.cloned().ok_or_else(|| {
         let known = adapters.iter().map(|adapter| adapter.name.as_str()).collect::<Vec<_>>().join(", ");
-        Error::failed("UNKNOWN_PROVIDER", format!("there is no model provider `{name}`; choose from {known}"))
+        let message = format!(
+            "there is no model provider `{name}`; choose from {known}, or enable or add its row \
+             (--dump-config shows those that are disabled)"
+        );
+        Error::failed("UNKNOWN_PROVIDER", message)
     })
 }
 
 fn first_ready(scope: &Scope) -> Result<Adapter> {
     let mut obstacles = Vec::new();
-    for adapter in by_rank(scope)? {
+    for adapter in by_rank(scope)?.into_iter().filter(|adapter| !adapter.value.default_model.is_empty()) {
         let Some(why) = &adapter.value.not_ready else { return Ok(adapter) };
         obstacles.push(format!("{why} (for {})", adapter.name));
     }
     let obstacles = obstacles.join(", ");
-    let message =
-        format!("no model provider is ready: {obstacles}. Set one, or try `tenon demo` without a key");
+    let message = format!(
+        "no model provider is ready: {obstacles}. Set one, name a model with --model PROVIDER/MODEL, \
+         or try `tenon demo` without a key"
+    );
     Err(Error::failed("NO_PROVIDER", message))
 }
 
-fn by_rank(scope: &Scope) -> Result<Vec<Adapter>> {
+pub fn by_rank(scope: &Scope) -> Result<Vec<Adapter>> {
     let mut adapters = PROVIDERS.visible(scope);
     if adapters.is_empty() {
         let message = "no model adapter is active; enable a row such as `llm-deepseek`";
