@@ -1,5 +1,6 @@
 //! HTTP to granted origins, with secrets that the caller never sees.
 
+mod addresses;
 mod grant;
 mod response;
 #[cfg(test)]
@@ -63,7 +64,11 @@ impl Client {
             *outgoing.body_mut() = Some(Body::wrap_stream(futures::stream::iter(parts)));
         }
 
-        let pool = self.pools.for_url(outgoing.url()).await?;
+        // Only the user binds a secret, so that origin is theirs, as a company's gateway is.
+        let pool = match credential.is_none() && addresses::must_be_public(outgoing.url()) {
+            true => self.pools.public_only().await?,
+            false => self.pools.for_url(outgoing.url()).await?,
+        };
         let incoming = peer.wait_for(pool.execute(outgoing)).await?;
         Ok(Response::new(incoming, peer, credential.as_ref()).await)
     }

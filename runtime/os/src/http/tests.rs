@@ -1,3 +1,6 @@
+use std::sync::Arc;
+
+use reqwest::dns::Resolve;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
@@ -140,4 +143,47 @@ async fn silence_and_refusal_are_told_apart() {
     let url = format!("http://{}", closed.local_addr().unwrap());
     let refused = Error::failed("UNREACHABLE", format!("cannot connect to {url}: connection refused"));
     assert_eq!(send(&Client::default(), post(&url)).await.map(drop), Err(refused));
+}
+
+/// A client for which every name leads to the loopback.
+fn client_with_own_dns() -> Client {
+    let mut client = Client::default();
+    client.pools.resolver.lookup = Arc::new(|_| Box::pin(async { Ok(vec![([127, 0, 0, 1], 0).into()]) }));
+    client
+}
+
+#[tokio::test]
+async fn a_public_name_that_leads_to_a_private_address_is_refused() {
+    let (by_address, server) = serve(vec![reply("200 OK", "")]).await;
+    let by_name = by_address.replace("127.0.0.1", "api.example.test");
+    let allowed = [&by_address, &by_name].map(|url| Allowed { origin: url.clone(), secret: None });
+    let client = client_with_own_dns();
+
+    let refusal = client.send(&allowed, post(&by_name), vec!["END".into()]).await.map(drop);
+    assert!(matches!(&refusal, Err(Error::Denied(why)) if why.contains("address 127.0.0.1")), "{refusal:?}");
+    assert_eq!(client.send(&allowed, post(&by_address), vec!["END".into()]).await.unwrap().status, 200);
+    assert!(!server.await.unwrap().contains("example"));
+}
+
+#[tokio::test]
+async fn local_names_and_the_users_proxy_may_be_private() {
+    let must_be_public = |url: &str| addresses::must_be_public(&url.parse().unwrap());
+    for url in ["http://localhost:1", "http://box", "http://box.local.", "http://[::1]", "https://a.test"] {
+        assert!(!must_be_public(url), "{url}");
+    }
+    assert!(must_be_public("http://localhost.test") && must_be_public("http://a.notlocal"));
+
+    let resolver = client_with_own_dns().pools.resolver.except_proxy(Some("me:pw@Proxy.test:3128"));
+    assert!(resolver.resolve("proxy.test".parse().unwrap()).await.is_ok());
+    assert!(resolver.resolve("other.test".parse().unwrap()).await.is_err());
+}
+
+#[test]
+fn addresses_are_told_apart_in_every_spelling() {
+    let is_public = |address: &str| addresses::is_public(address.parse().unwrap());
+    let private = "0.0.0.0 10.0.0.1 100.64.0.1 127.0.0.2 169.254.0.1 172.31.0.1 192.168.0.1 224.0.0.1 \
+        255.255.255.255 :: ::1 ::ffff:127.0.0.1 ::127.0.0.1 64:ff9b::a00:1 2002:7f00:1:: fd00::1 fe80::1 ff02::1";
+    private.split(' ').for_each(|address| assert!(!is_public(address), "{address}"));
+    let public = "11.0.0.1 100.128.0.1 172.32.0.1 ::ffff:11.0.0.1 64:ff9b::b00:1 2600::1";
+    public.split(' ').for_each(|address| assert!(is_public(address), "{address}"));
 }

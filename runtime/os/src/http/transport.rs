@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 use url::Url;
 
+use super::addresses::{NotPublic, PublicOnly};
 use crate::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -17,9 +18,25 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 pub(super) struct Pools {
     plain: OnceCell<reqwest::Client>,
     secure: OnceCell<reqwest::Client>,
+    public: OnceCell<reqwest::Client>,
+    pub resolver: PublicOnly,
 }
 
 impl Pools {
+    /// For plain HTTP to a name that must not lead to a private address.
+    pub async fn public_only(&self) -> Result<&reqwest::Client> {
+        let create = async || {
+            let proxy = proxy_setting("http").map(|(_, to)| to);
+            let builder = builder().dns_resolver(self.resolver.except_proxy(proxy.as_deref()));
+            build(if proxy.is_some_and(|to| to.starts_with("https:")) {
+                builder
+            } else {
+                builder.tls_certs_only([])
+            })
+        };
+        self.public.get_or_try_init(create).await
+    }
+
     pub async fn for_url(&self, url: &Url) -> Result<&reqwest::Client> {
         let secure_proxy = || proxy_setting(url.scheme()).is_some_and(|(_, to)| to.starts_with("https:"));
         if url.scheme() == "http" && !secure_proxy() {
@@ -85,6 +102,9 @@ impl Peer {
     pub fn explain(&self, error: reqwest::Error) -> Error {
         let error = error.without_url();
         let (origin, cause) = (&self.origin, root_cause(&error));
+        if cause.is::<NotPublic>() {
+            return Error::Denied(format!("may not reach {origin}: {cause}"));
+        }
         if !error.is_connect() {
             return Error::failed("TRANSPORT", format!("the connection to {origin} broke: {cause}"));
         }
