@@ -22,6 +22,7 @@ system_packages=(
 python_packages=(
   componentize-py==0.25.1
   mypy==2.5.0
+  pytest==8.4.2
   ruff==0.17.8
 )
 node_packages=(

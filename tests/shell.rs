@@ -1,5 +1,7 @@
 //! The `bash` tool: what it reports, and what it leaves running.
 
+mod projects;
+mod repositories;
 mod sandbox;
 
 use std::fs::File;
@@ -8,7 +10,7 @@ use std::process::Stdio;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Reply, Rig, Script, ToolResult, assert_contains, wait_until};
+use crate::support::{Reply, Rig, Run, Script, ToolResult, assert_contains, wait_until};
 
 /// Starts processes that ignore SIGTERM, in and out of the shell's session. All hold the file `lock`.
 const SCATTER: &str = "exec 9>lock; flock 9; trap '' TERM HUP
@@ -16,6 +18,15 @@ const SCATTER: &str = "exec 9>lock; flock 9; trap '' TERM HUP
 
 fn all_scattered_are_dead(rig: &Rig) -> bool {
     File::open(rig.path("lock")).unwrap().try_lock().is_ok()
+}
+
+/// Runs Tenon in a user namespace of its own, in which no further one may be made.
+pub fn with_namespaces_blocked(rig: &Rig, arguments: &[&str]) -> Run {
+    let tenon = rig.command(arguments);
+    let block = r#"echo 0 >/proc/sys/user/max_user_namespaces && exec "$@" </dev/null"#;
+    let mut command = rig.program("unshare");
+    command.args(["-Ur", "sh", "-c", block, "sh"]).arg(tenon.get_program()).args(tenon.get_args());
+    rig.start(&mut command).finish()
 }
 
 fn script_of(commands: &[&str]) -> Script {

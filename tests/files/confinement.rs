@@ -117,3 +117,70 @@ fn the_api_key_cannot_be_read_from_the_hosts_environment() {
         assert!(!result.text.contains(Rig::API_KEY));
     }
 }
+
+#[test]
+fn a_hidden_file_shows_through_no_tool_and_no_other_name() {
+    let rig = Rig::new().patch("- id: sandbox\n  config: { hidden: [.env, secrets] }");
+    rig.write("secrets/key", "needle classified");
+    rig.write(".env.example", "needle ordinary");
+    rig.write("notes", "needle ordinary");
+    fs::hard_link(rig.write(".env", "needle classified"), rig.path("hard")).unwrap();
+    symlink(".env", rig.path("soft")).unwrap();
+    let bash = |command: &str| ("bash", serde_json::json!({ "command": command }));
+    let [example, searched, grepped, shown, refused @ ..] = run(
+        &rig,
+        [
+            read(".env.example"),
+            grep("needle"),
+            bash("grep -R needle ."),
+            bash("cat notes .env"),
+            read(".env"),
+            read("hard"),
+            read("soft"),
+            with(grep("needle"), "path", ".env"),
+        ],
+    );
+    for result in [example, searched, grepped, shown] {
+        assert_contains(&result.text, "needle ordinary");
+    }
+    refused.iter().for_each(|result| assert_refused(result, "the sandbox hides"));
+    assert!(!rig.log().text.contains("classified"));
+}
+
+#[test]
+fn a_write_changes_no_hard_link_outside_the_workspace_or_under_protection() {
+    let rig = Rig::new();
+    for (original, link) in [("../store/file", "shared"), (".git/config", "settings"), ("deep/twin", "own")] {
+        fs::hard_link(rig.write(original, "old"), rig.path(link)).unwrap();
+    }
+    let links = ["shared", "settings", "own"];
+    links.iter().for_each(|link| _ = run(&rig, [read(link), write(link, "new")]));
+    assert_eq!(links.map(|link| rig.read(link)), ["new"; 3]);
+    assert_eq!(
+        ["../store/file", ".git/config", "deep/twin"].map(|path| rig.read(path)),
+        ["old", "old", "new"]
+    );
+}
+
+#[test]
+fn settings_cannot_be_created_in_any_repository_or_for_tenon() {
+    let rig = Rig::new();
+    rig.write(".git/HEAD", "");
+    let [exclude, config, hooks, refused @ ..] = run(
+        &rig,
+        [
+            ".git/info/exclude",
+            "src/config",
+            "src/hooks/use.ts",
+            ".tenon/patch.yml",
+            ".git/commondir",
+            ".git/worktrees/a/config.worktree",
+            ".git/modules/a/hooks/pre-commit",
+            "nested/.git/config",
+            "nested/.git",
+        ]
+        .map(|path| write(path, "new")),
+    );
+    [exclude, config, hooks].iter().for_each(|result| _ = succeeded(result));
+    refused.iter().for_each(|result| assert_refused(result, "protected"));
+}

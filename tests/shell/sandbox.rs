@@ -5,7 +5,7 @@ use std::net::TcpListener;
 
 use serde_json::json;
 
-use super::{SCATTER, all_scattered_are_dead, init_repository, outputs, script_of};
+use super::{SCATTER, all_scattered_are_dead, init_repository, outputs, script_of, with_namespaces_blocked};
 use crate::support::{Reply, Rig, Run, assert_contains};
 
 fn with_sandbox(config: &str) -> Rig {
@@ -19,14 +19,8 @@ fn host_server() -> (TcpListener, String) {
     (server, connect)
 }
 
-/// Runs Tenon in a user namespace of its own, in which no further one may be made.
 fn run_with_namespaces_blocked(rig: &Rig, commands: &[&str]) -> Run {
-    rig.script(script_of(commands).says("Done."));
-    let tenon = rig.command(&["run", "go"]);
-    let block = r#"echo 0 >/proc/sys/user/max_user_namespaces && exec "$@" </dev/null"#;
-    let mut command = rig.program("unshare");
-    command.args(["-Ur", "sh", "-c", block, "sh"]).arg(tenon.get_program()).args(tenon.get_args());
-    rig.start(&mut command).finish()
+    with_namespaces_blocked(rig.script(script_of(commands).says("Done.")), &["run", "go"])
 }
 
 #[test]
@@ -84,24 +78,57 @@ fn process_pools_and_pseudo_terminals_work() {
 }
 
 #[test]
-fn git_commits_but_its_config_and_hooks_stay_as_they_are() {
-    let rig = Rig::new();
-    init_repository(&rig);
-    let config = rig.read(".git/config");
-    let [committed, refused @ ..] = outputs(
+fn tenons_home_and_project_settings_hold_inside_the_workspace() {
+    let rig = Rig::new().env("TENON_HOME", "inner");
+    rig.write("inner/patch.yml", "[]");
+    rig.write("inner/plugins/web/token", "classified");
+    rig.write(".tenon/notes", "");
+    let [beside, token, refused @ ..] = outputs(
         &rig,
         [
-            "touch a && git add a && git commit -qm second && git log --format=%s",
-            "git config core.pager evil",
-            "echo evil >>.git/config",
-            "echo evil >.git/hooks/pre-commit",
-            "mv .git aside",
+            "touch inner-notes",
+            "cat inner/plugins/web/token",
+            "echo >inner/patch.yml",
+            "mv inner a",
+            "rm -r .tenon",
         ],
     );
-    assert_eq!(committed, "second\nfirst\n");
+    assert_eq!(beside, "(no output)");
+    assert_contains(&token, "Permission denied");
     refused.iter().for_each(|refusal| assert_contains(refusal, "the sandbox may be the cause"));
-    assert_eq!(rig.read(".git/config"), config);
-    assert!(!rig.path(".git/hooks/pre-commit").exists());
+    assert!(rig.read("inner/patch.yml") == "[]" && rig.path(".tenon/notes").exists());
+}
+
+#[test]
+fn hard_links_reach_no_guarded_file_and_none_can_be_made_to_the_outside() {
+    let rig = Rig::new();
+    init_repository(&rig);
+    fs::hard_link(rig.write(rig.user_home.join(".ssh/key"), "classified"), rig.path("key")).unwrap();
+    fs::hard_link(rig.path(".git/config"), rig.path("settings")).unwrap();
+    rig.write("../outside", "");
+    let [ordinary, key, settings, made @ ..] = outputs(
+        &rig,
+        [
+            "touch a; ln a b; echo both >b; cat a",
+            "cat key",
+            "echo >>settings",
+            "ln ../outside c",
+            "ln .git/config d",
+        ],
+    );
+    assert_eq!(ordinary, "both\n");
+    assert_contains(&key, "Permission denied");
+    assert_contains(&settings, "Read-only file system");
+    made.iter().for_each(|refusal| assert_contains(refusal, "cross-device"));
+}
+
+#[test]
+fn a_search_that_finds_nothing_is_an_ordinary_exit_under_either_backend() {
+    let (rig, search) = (with_sandbox("{ landlock-only: true }"), "grep -r absent .");
+    rig.write("file", "present");
+    assert_eq!(outputs(&rig, [search]), ["[exit code: 1]"]);
+    let result = run_with_namespaces_blocked(&rig, &[search]).tool_results().remove(0);
+    assert_eq!((result.text.as_str(), result.is_error), ("[exit code: 1]", false));
 }
 
 #[test]

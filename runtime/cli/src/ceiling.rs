@@ -4,17 +4,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use tenon_config::Sandbox;
-use tenon_os::Ceiling;
+use tenon_os::{Ceiling, git};
 
 use crate::arguments::Permission;
 use crate::folders::{Folders, resolve_links};
 
-/// What is written here runs later, outside any sandbox.
-const PROTECTED_IN_WORKSPACE: [&str; 3] = [".git/hooks", ".git/config", ".tenon"];
+const PROJECT_CONFIGURATION: &str = ".tenon";
 
-const HIDDEN_IN_TENON_HOME: [&str; 2] = ["sessions", "credentials"];
+/// `plugins` has each plugin's private store, and so its tokens.
+const HIDDEN_IN_TENON_HOME: [&str; 3] = ["sessions", "credentials", "plugins"];
 
-const HIDDEN_IN_USER_HOME: [&str; 14] = [
+const HIDDEN_IN_USER_HOME: [&str; 22] = [
     ".ssh",
     ".gnupg",
     ".aws",
@@ -26,9 +26,17 @@ const HIDDEN_IN_USER_HOME: [&str; 14] = [
     ".password-store",
     ".docker/config.json",
     ".cargo/credentials.toml",
+    ".cargo/credentials",
+    ".gem/credentials",
+    ".pgpass",
+    ".vault-token",
+    ".terraform.d/credentials.tfrc.json",
+    ".cache/huggingface/token",
+    ".config/git/credentials",
     ".config/gcloud",
     ".config/gh",
     ".local/share/keyrings",
+    "Library/Keychains",
 ];
 
 /// `home` is the user's `TENON_HOME`, which a scratch launch guards beside its own. `loaded` are
@@ -49,10 +57,17 @@ pub fn for_launch(
     };
     let locate_all = |paths: &[PathBuf]| paths.iter().map(locate).collect::<Result<Vec<_>>>();
 
+    // A repository of the whole home holds dot files, and is not the project of each folder in it.
+    let is_the_homes =
+        |folder: &PathBuf| user_home.iter().any(|home| *folder == resolve_links(home).join(".git"));
+    let repository =
+        git::folder_of(workspace).filter(|folder| !folder.starts_with(workspace) && !is_the_homes(folder));
+
     let writable = match permission {
         Permission::ReadOnly => vec![temp.clone()],
         Permission::WorkspaceWrite => {
-            [vec![workspace.clone(), temp.clone()], locate_all(&sandbox.writable)?].concat()
+            let own = [workspace, temp].into_iter().chain(&repository).cloned();
+            own.chain(locate_all(&sandbox.writable)?).collect()
         }
         Permission::DangerFullAccess => vec![PathBuf::from("/")],
     };
@@ -64,11 +79,14 @@ pub fn for_launch(
     hidden.extend(homes.iter().flat_map(|home| HIDDEN_IN_TENON_HOME.map(|name| home.join(name))));
 
     let unconfined = permission == Permission::DangerFullAccess;
+    let mut protected = resolved(&protected);
+    let mut git = Vec::new();
     if !unconfined {
-        // In a linked worktree `.git` is a file, which says where the hooks and config are.
-        let git = workspace.join(".git");
-        protected.extend(git.is_file().then_some(git.clone()));
-        protected.extend(PROTECTED_IN_WORKSPACE.map(|name| workspace.join(name)));
+        git.extend(with_target(workspace.join(".git")).into_iter().chain(repository));
+        protected.extend(with_target(workspace.join(PROJECT_CONFIGURATION)));
+        // File operations judge a path by where it leads, and these are often links into the project.
+        let hooks = git.iter().map(|folder| folder.join("hooks")).filter(|hooks| hooks.is_symlink());
+        protected.extend(hooks.map(|hooks| resolve_links(&hooks)));
         hidden.extend(user_home.iter().flat_map(|home| HIDDEN_IN_USER_HOME.map(|name| home.join(name))));
     }
 
@@ -76,13 +94,21 @@ pub fn for_launch(
         workspace: workspace.clone(),
         temp: temp.clone(),
         writable: resolved(&writable),
-        protected: resolved(&protected),
+        protected,
+        git,
         hidden: resolved(&hidden),
         visible: None,
         network: unconfined || sandbox.network,
         unconfined,
         landlock_only: sandbox.landlock_only,
     })
+}
+
+/// A link is guarded in its own right, or it could be replaced.
+fn with_target(path: PathBuf) -> Vec<PathBuf> {
+    let mut both = vec![resolve_links(&path), path];
+    both.dedup();
+    both
 }
 
 fn resolved(paths: &[PathBuf]) -> Vec<PathBuf> {

@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result};
+use crate::{Error, Result, git};
 
 /// All paths are absolute with their links resolved, and each covers what lies under it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -17,6 +17,9 @@ pub struct Ceiling {
     pub writable: Vec<PathBuf>,
     /// Read-only, even inside a writable folder.
     pub protected: Vec<PathBuf>,
+    /// Git folders, which may not exist yet. Their hooks and configuration are protected, with
+    /// those of their worktrees and submodules.
+    pub git: Vec<PathBuf>,
     /// Neither readable nor writable.
     pub hidden: Vec<PathBuf>,
     /// If set, all that can be read besides `writable`. See [`Ceiling::sealed`].
@@ -66,13 +69,31 @@ impl Ceiling {
     /// `path` must have its links resolved.
     pub fn can_read(&self, path: &Path) -> bool {
         let is_on_the_way = |root: &PathBuf| path.starts_with(root) || root.starts_with(path);
-        !covers(&self.hidden, path)
+        !guards(&self.hidden, path)
             && self.visible.as_ref().is_none_or(|roots| roots.iter().chain(&self.writable).any(is_on_the_way))
     }
 
     /// `path` must have its links resolved.
     pub fn can_write(&self, path: &Path) -> bool {
-        self.can_read(path) && covers(&self.writable, path) && !covers(&self.protected, path)
+        self.can_read(path) && covers(&self.writable, path) && !self.is_protected(path)
+    }
+
+    fn is_protected(&self, path: &Path) -> bool {
+        guards(&self.protected, path) || self.within_git(path).is_some_and(git::names_a_control)
+    }
+
+    /// The rest of a path that leads into a git folder. Unlike a mount, a check of one path can
+    /// afford to cover nested repositories too.
+    fn within_git<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        self.git.first()?;
+        self.git.iter().find_map(|folder| path.strip_prefix(folder).ok()).or_else(|| {
+            let mut parts = path.strip_prefix(&self.workspace).unwrap_or(path).iter();
+            parts.find(|part| part.eq_ignore_ascii_case(git::DOT_GIT)).map(|_| parts.as_path())
+        })
+    }
+
+    pub(crate) fn git_controls(&self) -> Vec<PathBuf> {
+        self.git.iter().flat_map(|folder| git::controls(folder)).collect()
     }
 
     /// Makes `temp`, for its owner alone, unless it is there already.
@@ -106,7 +127,9 @@ impl Ceiling {
     /// `.git` would point git at other hooks than those in `.git/hooks`.
     pub(crate) fn admit_file_write(&self, path: &Path) -> Result<()> {
         self.admit_write(path)?;
-        if self.protected.iter().any(|protected| protected.starts_with(path)) {
+        if self.protected.iter().any(|protected| protected.starts_with(path))
+            || self.within_git(path) == Some(Path::new(""))
+        {
             return Err(self.refuse_write(path));
         }
         Ok(())
@@ -124,6 +147,21 @@ impl Ceiling {
         };
         Error::Denied(format!("the sandbox denied writing {}: {reason}", path.display()))
     }
+}
+
+/// Like [`covers`], but macOS has more spellings of a path: it ignores case, and shows most files
+/// a second time under its data volume.
+fn guards(roots: &[PathBuf], path: &Path) -> bool {
+    if cfg!(not(target_os = "macos")) {
+        return covers(roots, path);
+    }
+    let fold = |path: &Path| {
+        // Through upper case, so that letters such as the long s fold too.
+        let folded = path.to_string_lossy().to_uppercase().to_lowercase();
+        PathBuf::from(folded.strip_prefix("/system/volumes/data").unwrap_or(&folded))
+    };
+    let path = fold(path);
+    roots.iter().any(|root| path.starts_with(fold(root)))
 }
 
 fn covers(roots: &[PathBuf], path: &Path) -> bool {

@@ -5,6 +5,8 @@
 pub mod ceiling;
 mod error;
 pub mod files;
+pub mod git;
+mod hard_links;
 pub mod http;
 pub mod process;
 pub mod sandbox;

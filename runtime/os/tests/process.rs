@@ -26,6 +26,7 @@ fn main() {
             only_writable_folders_change,
             a_read_only_ceiling_still_has_scratch_space,
             guarded_paths_hold_when_they_appear_or_are_replaced,
+            the_background_cannot_plant_a_protected_path_but_the_user_can,
             the_hosts_sockets_are_out_of_reach,
             an_open_network_reaches_the_host,
             killing_ends_the_whole_tree_and_no_other,
@@ -164,6 +165,20 @@ async fn guarded_paths_hold_when_they_appear_or_are_replaced(mut place: Place) {
     }
     let mounts = place.run("wc -l </proc/self/mountinfo").await;
     assert_eq!(place.run("wc -l </proc/self/mountinfo").await, mounts);
+}
+
+async fn the_background_cannot_plant_a_protected_path_but_the_user_can(mut place: Place) {
+    let settings = place.ceiling.workspace.join("settings");
+    place.ceiling.protected = vec![settings.clone()];
+    place.allows(&format!("{LOCK} mkfifo go; (read <go; touch settings) &")).await;
+    let (_, notices, _) = place.run("echo >go; flock lock true").await;
+    assert!(notices.contains("so it was moved to") && !settings.exists(), "{notices}");
+
+    place.sandboxes = Sandboxes::default();
+    place.allows("true").await;
+    fs::write(&settings, "the user's").unwrap();
+    place.refuses("echo x >settings", "Read-only").await;
+    assert_eq!(fs::read_to_string(settings).unwrap(), "the user's");
 }
 
 async fn the_hosts_sockets_are_out_of_reach(place: Place) {

@@ -5,7 +5,7 @@
 //! instead of redirecting it.
 
 use std::ffi::OsStr;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Component, Path, PathBuf};
 
@@ -13,7 +13,7 @@ use rustix::fs::{AtFlags, CWD, Mode, OFlags, Stat};
 use rustix::io::Errno;
 
 use super::{FileKind, failure, not_regular};
-use crate::{Ceiling, Error, Result};
+use crate::{Ceiling, Error, Result, hard_links};
 
 /// The same limit as the kernel's.
 const MAX_LINKS: u32 = 40;
@@ -74,6 +74,14 @@ impl<'a> Location<'a> {
         self.path.parent().is_some_and(|folder| self.ceiling.can_write(folder))
     }
 
+    pub(super) fn may_change_in_place(&self, file: &File) -> Result<bool> {
+        Ok(hard_links::has_only_writable_names(self.ceiling, &self.metadata(file)?))
+    }
+
+    fn metadata(&self, file: &File) -> Result<Metadata> {
+        file.metadata().map_err(|error| self.fail(error))
+    }
+
     pub(crate) fn status(&self) -> Result<Stat> {
         let folder = self.folder(Missing::Fail)?;
         rustix::fs::statat(folder, self.name(), AtFlags::SYMLINK_NOFOLLOW).map_err(|error| self.fail(error))
@@ -99,8 +107,16 @@ impl<'a> Location<'a> {
             file => file.map_err(|error| self.fail(error))?,
         };
         let status = self.regular(rustix::fs::fstat(&file))?;
+        #[cfg(target_os = "linux")]
         self.refuse_process_files(&file)?;
-        Ok(Some((file.into(), status)))
+        let file = File::from(file);
+        if status.st_nlink > 1 && hard_links::has_hidden_name(self.ceiling, &self.metadata(&file)?) {
+            let path = self.path.display();
+            return Err(Error::Denied(format!(
+                "the sandbox hides {path}: it is a hard link to a hidden file"
+            )));
+        }
+        Ok(Some((file, status)))
     }
 
     /// Opens the folder that holds this location.
@@ -146,6 +162,7 @@ impl<'a> Location<'a> {
 
     /// These calls run in the host process, whose environment and memory hold the API keys. The
     /// test is on the file system's type, since it can be mounted anywhere.
+    #[cfg(target_os = "linux")]
     fn refuse_process_files(&self, file: &OwnedFd) -> Result<()> {
         if rustix::fs::fstatfs(file).map_err(|error| self.fail(error))?.f_type == rustix::fs::PROC_SUPER_MAGIC
         {
@@ -164,6 +181,10 @@ pub(super) enum Missing {
 }
 
 fn open_folder(parent: impl AsFd, name: &OsStr) -> rustix::io::Result<OwnedFd> {
-    let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    #[cfg(target_os = "linux")]
+    let access = OFlags::PATH;
+    #[cfg(not(target_os = "linux"))]
+    let access = OFlags::RDONLY;
+    let flags = access | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     rustix::fs::openat(parent, name, flags, Mode::empty())
 }

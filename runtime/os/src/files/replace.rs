@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 
-use rustix::fs::{AtFlags, Gid, Mode, OFlags, Stat, Uid};
+use rustix::fs::{AtFlags, Gid, Mode, OFlags, RawMode, Stat, Uid};
 
 use super::location::{CAUTIOUS, Location, Missing};
 use crate::Result;
@@ -22,6 +22,16 @@ pub(super) fn replace(location: &Location, content: &[u8]) -> Result<()> {
     // Root could open it regardless, but the mode says what its owner wants.
     if status.st_mode & 0o222 == 0 {
         return Err(location.read_only());
+    }
+    // Package managers link files from a shared store. This name gets a file of its own.
+    if !location.may_change_in_place(&file)? {
+        if !location.may_create_siblings() {
+            return Err(location.read_only());
+        }
+        let draft = Draft::like(&folder, &status);
+        return draft
+            .and_then(|draft| draft.publish(location, content))
+            .map_err(|error| location.fail(error));
     }
     // A rename survives even a crash, but it makes another file: one with no other names and no
     // ACL, and with the old owner only if we may give it away.
@@ -63,7 +73,7 @@ struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    fn create(folder: &'a OwnedFd, mode: u32) -> io::Result<Self> {
+    fn create(folder: &'a OwnedFd, mode: RawMode) -> io::Result<Self> {
         let name = format!(".tenon-{:016x}", RandomState::new().hash_one(std::process::id()));
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | CAUTIOUS;
         let file = rustix::fs::openat(folder, &name, flags, Mode::from_raw_mode(mode))?.into();

@@ -10,7 +10,7 @@ use tokio::sync::{Mutex, watch};
 
 use super::{Ending, Output};
 use crate::sandbox::Sandbox;
-use crate::sandbox::wire::{self, Launch, Order, Started};
+use crate::sandbox::wire::{self, Launch, Order, Report, Started};
 use crate::{Error, Result};
 
 const CHUNK_BYTES: usize = 64 * 1024;
@@ -21,7 +21,7 @@ pub struct Child {
     /// Dropping this half tells the command's keeper that nobody is listening.
     orders: OwnedWriteHalf,
     /// Closed once the command and all its descendants are gone.
-    ending: watch::Receiver<Option<Ending>>,
+    report: watch::Receiver<Option<Report>>,
     streams: Mutex<Streams>,
 }
 
@@ -29,6 +29,7 @@ struct Streams {
     stdout: Stream,
     stderr: Stream,
     ending: Option<Ending>,
+    notices: String,
     released: bool,
 }
 
@@ -43,10 +44,11 @@ impl Child {
             Ok(started) => started?,
             Err(error) => return Err(lost(sent.err().unwrap_or(error))),
         }
-        let (publish, ending) = watch::channel(None);
+        let (publish, report) = watch::channel(None);
         tokio::spawn(follow(reports, publish));
-        let streams = Mutex::new(Streams { stdout, stderr, ending: None, released: false });
-        Ok(Self { orders, ending, streams })
+        let streams =
+            Mutex::new(Streams { stdout, stderr, ending: None, notices: String::new(), released: false });
+        Ok(Self { orders, report, streams })
     }
 
     /// Cancel-safe. A command whose output is not read waits once its pipe is full.
@@ -59,10 +61,10 @@ impl Child {
             tokio::select! {
                 chunk = streams.stdout.read() => return chunk.map(Output::Stdout).map_err(lost),
                 chunk = streams.stderr.read() => return chunk.map(Output::Stderr).map_err(lost),
-                ending = self.ended() => {
+                Report { ending, notices } = self.ended() => {
                     streams.stdout.mark_end().map_err(lost)?;
                     streams.stderr.mark_end().map_err(lost)?;
-                    streams.ending = Some(ending);
+                    (streams.ending, streams.notices) = (Some(ending), notices);
                 }
             }
         };
@@ -71,6 +73,9 @@ impl Child {
         }
         if let Some(chunk) = streams.stderr.take_rest().map_err(lost)? {
             return Ok(Output::Stderr(chunk));
+        }
+        if !streams.notices.is_empty() {
+            return Ok(Output::Stderr(std::mem::take(&mut streams.notices).into_bytes()));
         }
         if !std::mem::replace(&mut streams.released, true) {
             self.order(Order::Release);
@@ -81,14 +86,14 @@ impl Child {
     /// Returns once the command and all its descendants are dead.
     pub async fn kill(&self) {
         self.order(Order::Kill);
-        let mut ending = self.ending.clone();
-        while ending.changed().await.is_ok() {}
+        let mut report = self.report.clone();
+        while report.changed().await.is_ok() {}
     }
 
-    async fn ended(&self) -> Ending {
-        let reported = self.ending.clone().wait_for(Option::is_some).await.ok().and_then(|ending| *ending);
+    async fn ended(&self) -> Report {
+        let reported = self.report.clone().wait_for(Option::is_some).await.ok().and_then(|sent| sent.clone());
         // A keeper that goes without a word was killed, and its command with it.
-        reported.unwrap_or(Ending::Signal(libc::SIGKILL))
+        reported.unwrap_or(Report { ending: Ending::Signal(libc::SIGKILL), notices: String::new() })
     }
 
     fn order(&self, order: Order) {
@@ -107,10 +112,10 @@ async fn connect(sandbox: &Sandbox) -> io::Result<(UnixStream, Stream, Stream)> 
     Ok((UnixStream::from_std(ours)?, Stream::new(stdout.into())?, Stream::new(stderr.into())?))
 }
 
-async fn follow(mut reports: BufReader<OwnedReadHalf>, publish: watch::Sender<Option<Ending>>) {
+async fn follow(mut reports: BufReader<OwnedReadHalf>, publish: watch::Sender<Option<Report>>) {
     let keeper_gone = async {
-        while let Ok(ending) = wire::receive(&mut reports).await {
-            publish.send_replace(Some(ending));
+        while let Ok(report) = wire::receive(&mut reports).await {
+            publish.send_replace(Some(report));
         }
     };
     tokio::select! {

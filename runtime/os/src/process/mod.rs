@@ -70,6 +70,20 @@ impl Sandboxes {
             withheld: secret_names.to_vec(),
         };
         let slot = self.slot(ceiling)?;
+        Child::start(self.started(&slot, ceiling, secret_names).await?, &launch).await
+    }
+
+    /// Names what confines commands under `ceiling` on this machine, or says why none can run.
+    pub async fn mechanism(&self, ceiling: &Ceiling, secret_names: &[String]) -> Result<String> {
+        Ok(self.started(&self.slot(ceiling)?, ceiling, secret_names).await?.mechanism())
+    }
+
+    async fn started<'a>(
+        &self,
+        slot: &'a Slot,
+        ceiling: &Ceiling,
+        secret_names: &[String],
+    ) -> Result<&'a Sandbox> {
         let start = || match ceiling.visible {
             Some(_) => Sandbox::start(ceiling, Vec::new()),
             None => Sandbox::start(ceiling, environment::inheritable(secret_names)),
@@ -79,7 +93,7 @@ impl Sandboxes {
         if self.state.lock().closed {
             return Err(closed());
         }
-        Child::start(sandbox, &launch).await
+        Ok(sandbox)
     }
 
     /// Kills everything in the sandboxes and refuses further commands.

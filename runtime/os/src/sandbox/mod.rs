@@ -1,9 +1,18 @@
 //! The operating system's sandbox. `docs/sandbox.md` says what it holds to.
 
-#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
-mod system;
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(any(target_os = "macos", test))]
+#[cfg_attr(target_os = "linux", allow(dead_code))]
+mod seatbelt;
 pub(crate) mod wire;
+
+#[cfg(target_os = "linux")]
+use linux as system;
+#[cfg(target_os = "macos")]
+use seatbelt as system;
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+compile_error!("Tenon has a sandbox only for Linux and macOS; on Windows, build it in WSL 2");
 
 pub(crate) use system::Sandbox;
 

@@ -1,10 +1,10 @@
 //! What the host and a sandbox say to each other, as lines of JSON.
 //!
 //! Each command has a channel of its own. The host sends a [`Launch`] and then [`Order`]s. The
-//! command's keeper answers with [`Started`], later with an `Ending`, and closes the channel once
+//! command's keeper answers with [`Started`], later with a [`Report`], and closes the channel once
 //! nothing of the command is left.
 
-use std::io::{self, BufRead, Write};
+use std::io;
 use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 
 use crate::Error;
+use crate::process::Ending;
 
 /// A command's channel, then the reading and writing ends of its output, then of its errors.
 pub(crate) type Ends<Fd> = [Fd; 5];
@@ -37,6 +38,13 @@ impl From<NotStarted> for Error {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Report {
+    pub ending: Ending,
+    /// Lines that say what the sandbox undid, for the end of the command's errors.
+    pub notices: String,
+}
+
 /// Sent as one byte.
 #[derive(Clone, Copy)]
 #[repr(u8)]
@@ -56,14 +64,16 @@ pub(crate) async fn receive<T: DeserializeOwned>(from: &mut (impl AsyncBufRead +
     decode(&line)
 }
 
-pub(crate) fn send_blocking(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {
+#[cfg(target_os = "linux")]
+pub(crate) fn send_blocking(mut to: impl io::Write, message: &impl Serialize) -> io::Result<()> {
     to.write_all(&encode(message)?)
 }
 
 /// Reads ahead, so the sender must wait for an answer before it sends more.
+#[cfg(target_os = "linux")]
 pub(crate) fn receive_blocking<T: DeserializeOwned>(from: impl io::Read) -> io::Result<T> {
     let mut line = String::new();
-    io::BufReader::new(from).read_line(&mut line)?;
+    io::BufRead::read_line(&mut io::BufReader::new(from), &mut line)?;
     decode(&line)
 }
 

@@ -10,7 +10,6 @@ use rustix::fs::{AtFlags, StatVfsMountFlags, StatxAttributes, StatxFlags, fstat,
 
 use super::During;
 use super::mounts::{Tree, is_folder, open};
-use crate::Ceiling;
 
 const FOLDER_MASK: &str = "/dev/.hidden-folder";
 const FILE_MASK: &str = "/dev/.hidden-file";
@@ -28,23 +27,33 @@ pub(super) fn make_masks() -> io::Result<()> {
 
 /// Runs before every command. A guarded path may have appeared since the last, and the kernel
 /// drops a mount when the host replaces the file under it, as `git config` does.
-pub(super) fn renew(ceiling: &Ceiling) -> io::Result<()> {
-    for path in &ceiling.protected {
+pub(super) fn renew(protected: &[PathBuf], hidden: &[PathBuf]) -> io::Result<()> {
+    for path in protected {
         protect(path).during(format_args!("cannot protect {}", path.display()))?;
     }
-    for path in &ceiling.hidden {
+    for path in hidden {
         hide(path).during(format_args!("cannot hide {}", path.display()))?;
     }
     Ok(())
 }
 
 fn protect(path: &Path) -> io::Result<()> {
-    let Some(path) = resolve(path)? else { return Ok(()) };
-    if is_read_only(&open(&path)?)? {
+    // A link is covered as well as what it leads to, or a command could put another in its place.
+    if path.is_symlink()
+        && let Some((folder, name)) = path.parent().zip(path.file_name())
+        && let Some(folder) = resolve(folder)?
+    {
+        freeze(&folder.join(name))?;
+    }
+    resolve(path)?.map_or(Ok(()), |path| freeze(&path))
+}
+
+fn freeze(path: &Path) -> io::Result<()> {
+    if is_read_only(&open(path)?)? {
         return Ok(());
     }
-    pin_ancestors(&path)?;
-    let target = open(&path)?;
+    pin_ancestors(path)?;
+    let target = open(path)?;
     cover(&target, &target)
 }
 

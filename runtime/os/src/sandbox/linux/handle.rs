@@ -11,7 +11,7 @@ use rustix::net::{Shutdown, shutdown};
 use tokio::io::{BufReader, Interest};
 use tokio::net::UnixStream;
 
-use super::{Confinement, During, Plan, Ready, SetupError, WARDEN_NAME, passing};
+use super::{Confinement, During, Plan, Ready, SetupError, WARDEN_NAME, landlock, passing};
 use crate::sandbox::wire::{self, Ends};
 use crate::{Ceiling, Error, Result};
 
@@ -22,6 +22,7 @@ type Environment = [(OsString, OsString)];
 
 pub(crate) struct Sandbox {
     control: UnixStream,
+    confinement: Confinement,
 }
 
 impl Sandbox {
@@ -63,12 +64,23 @@ impl Sandbox {
         let mut control = UnixStream::from_std(ours)?;
         wire::send(&mut control, &Plan { ceiling: ceiling.clone(), confinement }).await?;
         wire::receive::<Ready>(&mut BufReader::new(&mut control)).await??;
-        Ok(Self { control })
+        Ok(Self { control, confinement })
     }
 
     /// Asks for a keeper that will serve these ends.
     pub(crate) async fn submit(&self, ends: Ends<BorrowedFd<'_>>) -> io::Result<()> {
-        self.control.async_io(Interest::WRITABLE, || passing::send(&self.control, ends)).await
+        self.control.async_io(Interest::WRITABLE, || passing::send(&self.control, &ends)).await
+    }
+
+    pub(crate) fn mechanism(&self) -> String {
+        match (self.confinement, landlock::version()) {
+            (Confinement::None, _) => "none".to_owned(),
+            (Confinement::Namespaces, ..landlock::ALLOWS_RENAMES) => "namespaces and seccomp".to_owned(),
+            (Confinement::Namespaces, abi) => format!("namespaces, Landlock (ABI {abi}) and seccomp"),
+            (Confinement::LandlockOnly, abi) => {
+                format!("Landlock (ABI {abi}) and seccomp, without namespaces")
+            }
+        }
     }
 
     pub(crate) fn has_ended(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Runs one command and stays the ancestor of all it starts, for as long as any of that lives.
 
 use std::collections::HashSet;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -10,12 +10,13 @@ use std::process::Command;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, wait};
 
-use super::During;
 use super::tree::{self, ChildSignals};
+use super::{During, Remains};
 use crate::process::Ending;
-use crate::sandbox::wire::{self, Ends, Launch, NotStarted, Order, Started};
+use crate::sandbox::wire::{self, Ends, Launch, NotStarted, Order, Report, Started};
 
-pub(super) fn run([channel, stdout, stdout_writer, stderr, stderr_writer]: Ends<OwnedFd>) -> io::Result<()> {
+pub(super) fn run(ends: Ends<OwnedFd>, warden: UnixStream) -> io::Result<()> {
+    let [channel, stdout, stdout_writer, stderr, stderr_writer] = ends;
     let channel = UnixStream::from(channel);
     tree::adopt_orphans()?;
     let command = match start(wire::receive_blocking(&channel)?, stdout_writer, stderr_writer) {
@@ -26,7 +27,7 @@ pub(super) fn run([channel, stdout, stdout_writer, stderr, stderr_writer]: Ends<
     let signals = ChildSignals::new()?;
     wire::send_blocking(&channel, &Started::Ok(()))?;
     let pipes = [Some(stdout), Some(stderr)];
-    Keeper { running: Some(command), host: Some(channel), pipes, discarding: false }.keep(&signals)
+    Keeper { running: Some(command), host: Some(channel), warden, pipes, discarding: false }.keep(&signals)
 }
 
 fn start(launch: Launch, stdout: OwnedFd, stderr: OwnedFd) -> io::Result<Pid> {
@@ -45,6 +46,7 @@ struct Keeper {
     /// The command, until it ends.
     running: Option<Pid>,
     host: Option<UnixStream>,
+    warden: UnixStream,
     /// Held open so that nothing in the background dies of writing to them.
     pipes: [Option<OwnedFd>; 2],
     discarding: bool,
@@ -74,19 +76,24 @@ impl Keeper {
 
     /// Says whether any descendant is left.
     fn reap(&mut self) -> io::Result<bool> {
-        loop {
+        let mut ending = None;
+        let remains = loop {
             match wait(WaitOptions::NOHANG) {
                 Ok(Some((child, status))) if self.running == Some(child) => {
                     self.running = None;
                     let signal = || Ending::Signal(status.terminating_signal().unwrap_or(libc::SIGKILL));
-                    self.report(status.exit_status().map_or_else(signal, Ending::Code));
+                    ending = Some(status.exit_status().map_or_else(signal, Ending::Code));
                 }
                 Ok(Some(_)) => {}
-                Ok(None) => return Ok(true),
-                Err(Errno::CHILD) => return Ok(false),
+                Ok(None) => break Remains::Background,
+                Err(Errno::CHILD) => break Remains::Nothing,
                 Err(error) => return Err(error.into()),
             }
+        };
+        if let Some(ending) = ending {
+            self.report(ending, remains)?;
         }
+        Ok(matches!(remains, Remains::Background))
     }
 
     fn next_order(&mut self) -> Order {
@@ -107,11 +114,15 @@ impl Keeper {
         tree::kill_descendants(&HashSet::new())
     }
 
-    fn report(&self, ending: Ending) {
+    /// The warden hears first, so that the host never sees what it is about to undo.
+    fn report(&mut self, ending: Ending, remains: Remains) -> io::Result<()> {
+        self.warden.write_all(&[remains as u8])?;
+        let notices = wire::receive_blocking(&self.warden)?;
         if let Some(host) = &self.host {
             // If the host has stopped listening, the next poll says so.
-            let _ = wire::send_blocking(host, &ending);
+            let _ = wire::send_blocking(host, &Report { ending, notices });
         }
+        Ok(())
     }
 }
 

@@ -15,7 +15,7 @@ const RIGHTS: ABI = ABI::V9;
 /// Before this version, any file could be truncated.
 const STANDS_ALONE: i64 = 3;
 /// The first version forbids every rename between folders, which breaks ordinary builds.
-const ALLOWS_RENAMES: i64 = 2;
+pub(super) const ALLOWS_RENAMES: i64 = 2;
 const GUARDS_UNIX_SOCKETS: i64 = 9;
 
 /// Whether Landlock can tell the sandbox's own Unix sockets from the host's.
@@ -84,7 +84,7 @@ fn collect_around(path: &Path, excluded: &[&Path], allowed: &mut Vec<PathBuf>) {
 }
 
 /// Negative where Landlock is missing or switched off.
-fn version() -> i64 {
+pub(super) fn version() -> i64 {
     const ASK_VERSION: libc::c_uint = 1;
     // SAFETY: with this flag the call reads no memory and creates nothing.
     unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, ptr::null::<u8>(), 0_usize, ASK_VERSION) }

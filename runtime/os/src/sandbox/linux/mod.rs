@@ -16,10 +16,12 @@ mod landlock;
 mod mounts;
 mod namespaces;
 mod passing;
+mod relay;
 mod seccomp;
 mod supervisor;
 mod tree;
 mod warden;
+mod watch;
 
 use std::fmt::Display;
 use std::io;
@@ -44,6 +46,14 @@ enum Confinement {
     Namespaces,
     LandlockOnly,
     None,
+}
+
+/// What a keeper tells the warden, as one byte, when its command ends. The answer is the notices.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+enum Remains {
+    Nothing,
+    Background,
 }
 
 /// The host's first message, answered with a [`Ready`].

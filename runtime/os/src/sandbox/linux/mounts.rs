@@ -144,9 +144,15 @@ fn copy_all<'a>(paths: impl IntoIterator<Item = &'a Path>) -> io::Result<Vec<(Pa
     existing.into_iter().map(|path| Ok((path.to_owned(), copy(path)?))).collect()
 }
 
-/// Refuses links, so a command that is already running cannot steer a mount elsewhere.
+/// Follows no link, so a command that is already running cannot steer a mount elsewhere.
 pub(super) fn open(path: &Path) -> io::Result<OwnedFd> {
-    Ok(openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS)?)
+    Ok(openat2(
+        CWD,
+        path,
+        OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+        Mode::empty(),
+        ResolveFlags::NO_SYMLINKS,
+    )?)
 }
 
 pub(super) fn is_folder(file: &OwnedFd) -> io::Result<bool> {

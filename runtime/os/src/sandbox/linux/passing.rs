@@ -9,20 +9,19 @@ use rustix::net::{
     SendFlags, recvmsg, sendmsg,
 };
 
-use crate::sandbox::wire::Ends;
+const MAX_ENDS: usize = 6;
+const SPACE: usize = rustix::cmsg_space!(ScmRights(MAX_ENDS));
 
-const SPACE: usize = rustix::cmsg_space!(ScmRights(size_of::<Ends<u8>>()));
-
-pub(super) fn send(socket: impl AsFd, ends: Ends<BorrowedFd<'_>>) -> io::Result<()> {
+pub(super) fn send(socket: impl AsFd, ends: &[BorrowedFd<'_>]) -> io::Result<()> {
     let mut space = [MaybeUninit::uninit(); SPACE];
     let mut attached = SendAncillaryBuffer::new(&mut space);
-    attached.push(SendAncillaryMessage::ScmRights(&ends));
+    attached.push(SendAncillaryMessage::ScmRights(ends));
     sendmsg(socket, &[IoSlice::new(&[0])], &mut attached, SendFlags::NOSIGNAL)?;
     Ok(())
 }
 
 /// Fails once the other side has closed the socket.
-pub(super) fn receive(socket: impl AsFd) -> io::Result<Ends<OwnedFd>> {
+pub(super) fn receive<const N: usize>(socket: impl AsFd) -> io::Result<[OwnedFd; N]> {
     let mut space = [MaybeUninit::uninit(); SPACE];
     let mut attached = RecvAncillaryBuffer::new(&mut space);
     recvmsg(socket, &mut [IoSliceMut::new(&mut [0])], &mut attached, RecvFlags::CMSG_CLOEXEC)?;

@@ -1,8 +1,8 @@
 //! The first process in the sandbox. It confines itself, then forks a keeper for each command.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
 use rustix::process::{
@@ -48,7 +48,8 @@ fn drop_privileges() -> rustix::io::Result<()> {
 
 fn serve(warden: UnixStream) -> io::Result<()> {
     let signals = ChildSignals::new()?;
-    let mut keepers = HashSet::new();
+    // Each with its line to the warden, which must stay open until all that it kept is dead.
+    let mut keepers = HashMap::new();
     loop {
         let [asked, signalled] = tree::wait_readable([Some(warden.as_fd()), Some(signals.as_fd())])?;
         if signalled {
@@ -56,12 +57,12 @@ fn serve(warden: UnixStream) -> io::Result<()> {
             reap(&mut keepers)?;
         }
         if asked {
-            let ends = passing::receive(&warden)?;
+            let [line, ends @ ..] = passing::receive::<6>(&warden)?;
             match tree::fork() {
-                Ok(Some(keeper)) => _ = keepers.insert(keeper),
+                Ok(Some(keeper)) => _ = keepers.insert(keeper, line),
                 Ok(None) => {
-                    drop((warden, signals));
-                    tree::exit(keeper::run(ends));
+                    drop((warden, signals, keepers));
+                    tree::exit(keeper::run(ends, line.into()));
                 }
                 // The host sees the channel close, and the commands already running carry on.
                 Err(_) => {}
@@ -71,12 +72,14 @@ fn serve(warden: UnixStream) -> io::Result<()> {
 }
 
 /// A command that kills or stops its keeper does not get away: it dies too.
-fn reap(keepers: &mut HashSet<Pid>) -> io::Result<()> {
+fn reap(keepers: &mut HashMap<Pid, OwnedFd>) -> io::Result<()> {
     while let Ok(Some((child, status))) = wait(WaitOptions::NOHANG | WaitOptions::UNTRACED) {
         if status.stopped() {
             kill_process(child, Signal::KILL)?;
-        } else if keepers.remove(&child) && status.exit_status() != Some(0) {
-            tree::kill_descendants(keepers)?;
+        } else if let Some(_line) = keepers.remove(&child)
+            && status.exit_status() != Some(0)
+        {
+            tree::kill_descendants(&keepers.keys().copied().collect())?;
         }
     }
     Ok(())

@@ -7,15 +7,17 @@ use std::{fs, io};
 
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, setsid, waitpid};
 
-use super::{Confinement, Plan, Ready, SetupError, guards, mounts, namespaces, passing, supervisor, tree};
-use crate::sandbox::wire::{self, NotStarted, Started};
+use super::relay::Relay;
+use super::{Confinement, Plan, Ready, SetupError, mounts, namespaces, supervisor, tree};
+use crate::hard_links;
+use crate::sandbox::wire;
 
 pub(super) fn run() -> io::Result<()> {
     disinherit()?;
     let host = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     rustix::stdio::dup2_stdin(fs::File::open("/dev/null")?)?;
-    let plan: Plan = wire::receive_blocking(&host)?;
-    if let Err(error) = build(&plan) {
+    let mut plan: Plan = wire::receive_blocking(&host)?;
+    if let Err(error) = build(&mut plan) {
         return wire::send_blocking(&host, &Ready::Err(error));
     }
 
@@ -25,9 +27,14 @@ pub(super) fn run() -> io::Result<()> {
         tree::exit(supervisor::run(&plan, supervisor_link));
     };
     drop(supervisor_link);
-    let relayed = relay(&plan, &host, &link);
-    // The host takes the closing of its socket to mean that everything is dead.
-    demolish(&plan, supervisor).and(relayed)
+    let mut relay = Relay::new(&plan);
+    let relayed = wire::receive_blocking::<Ready>(&link)
+        .and_then(|ready| wire::send_blocking(&host, &ready))
+        .and_then(|()| relay.run(&host, &link));
+    // The host takes the closing of its socket to mean that all this is done.
+    let demolished = demolish(&plan, supervisor);
+    relay.sweep();
+    demolished.and(relayed)
 }
 
 /// Gives up the user's terminal and whatever else the host passed on without meaning to.
@@ -49,31 +56,13 @@ fn disinherit() -> io::Result<()> {
     Ok(())
 }
 
-fn build(plan: &Plan) -> Ready {
+fn build(plan: &mut Plan) -> Ready {
     if plan.confinement == Confinement::Namespaces {
+        plan.ceiling = hard_links::guard_other_names(&plan.ceiling);
         namespaces::enter(plan.ceiling.network).map_err(SetupError::blocked)?;
         mounts::arrange(&plan.ceiling)?;
     }
     Ok(tree::adopt_orphans()?)
-}
-
-/// Hands commands to the supervisor until it or the host goes.
-fn relay(plan: &Plan, host: &UnixStream, supervisor: &UnixStream) -> io::Result<()> {
-    wire::send_blocking(host, &wire::receive_blocking::<Ready>(supervisor)?)?;
-    while let [_, false] = tree::wait_readable([Some(host.as_fd()), Some(supervisor.as_fd())])? {
-        let ends = passing::receive(host)?;
-        if plan.confinement == Confinement::Namespaces
-            && let Err(error) = guards::renew(&plan.ceiling)
-        {
-            let [channel, ..] = ends;
-            let refusal = Started::Err(NotStarted(format!("the command was not run: {error}")));
-            // The host may have given up on this command, which is no reason to end the others.
-            let _ = wire::send_blocking(UnixStream::from(channel), &refusal);
-            continue;
-        }
-        passing::send(supervisor, ends.each_ref().map(AsFd::as_fd))?;
-    }
-    Ok(())
 }
 
 fn demolish(plan: &Plan, supervisor: Pid) -> io::Result<()> {
