@@ -107,7 +107,11 @@ fn spells(word: &str, flag: &Arg) -> bool {
 
 /// The name and purpose of each command that the launcher runs itself.
 pub fn own_commands() -> BTreeMap<String, String> {
-    let commands = [crate::plugin::Command::command(), crate::trust::Command::command()];
+    let commands = [
+        crate::plugin::Command::command(),
+        crate::trust::Command::command(),
+        crate::doctor::Command::command(),
+    ];
     let about = |command: &clap::Command| command.get_about().map(ToString::to_string).unwrap_or_default();
     commands.iter().map(|command| (command.get_name().to_owned(), about(command))).collect()
 }

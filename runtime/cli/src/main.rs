@@ -2,6 +2,7 @@
 
 mod arguments;
 mod ceiling;
+mod doctor;
 mod folders;
 mod launch;
 mod output;
@@ -53,7 +54,10 @@ fn run() -> Result<u8> {
         return arguments::of_command::<trust::Command>(for_app, &flags).run(&library, profile);
     }
 
-    let aliased = command.map(|command| library.profile_for(&command)).transpose()?;
+    let is_doctor = command.as_deref() == Some("doctor");
+    let doctor = is_doctor.then(|| arguments::of_command::<doctor::Command>(for_app.clone(), &flags));
+
+    let aliased = command.filter(|_| !is_doctor).map(|command| library.profile_for(&command)).transpose()?;
     let profile = match flags.profile.clone().or(aliased) {
         Some(profile) => profile,
         None if flags.help => return output::print(&arguments::help(&library.aliases()?)).map(|()| SUCCESS),
@@ -85,6 +89,9 @@ fn run() -> Result<u8> {
             Blueprint::new(composition, finding, &flags.patch, demanded)
         })
     };
+    if let Some(doctor) = doctor {
+        return doctor.run(&home, read());
+    }
     let code = Launch { read: &read, flags: &flags, home: &home }.run(for_app)?;
     if flags.help {
         output::print(&arguments::help_on_flags())?;
