@@ -24,6 +24,7 @@ import:
   tenon:agent/sessions: open any stored session, and create more
   tenon:agent/session-reader: read the whole conversation
   tenon:agent/session-writer: write to the session's log
+  tenon:agent/session-query: search and read this folder's stored sessions
   tenon:agent/persistence: read and write every stored session
   tenon:agent/approvals: list and take back what you have allowed for always
 provide:

@@ -1,12 +1,18 @@
-//! A plugin's own folder: append-only journals that survive a crash.
+//! A plugin's own folder: append-only journals that survive a crash, and databases.
 
+mod database;
 mod frames;
 mod journal;
 
+use std::fs::{self, DirBuilder, File};
 use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Component, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use rustix::fs::{AtFlags, statat};
+
+pub use self::database::{Database, Statement, Value};
 pub use self::frames::MAX_FRAME_TEXT_BYTES;
 pub use self::journal::{Access, Journal};
 use crate::{Error, Result};
@@ -15,6 +21,12 @@ use crate::{Error, Result};
 pub struct Entry {
     pub name: String,
     pub is_directory: bool,
+    pub modified_ms: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub size: u64,
     pub modified_ms: u64,
 }
 
@@ -43,6 +55,62 @@ fn describe(entry: &std::fs::DirEntry) -> io::Result<Entry> {
         is_directory: metadata.is_dir(),
         modified_ms: metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64,
     })
+}
+
+/// The folders in `path`, in no order, each with the stamp of its `file`. It costs one system call
+/// for each, where listing each would cost six.
+pub fn survey(root: &Path, path: &str, file: &str) -> Result<Vec<(String, Option<Stamp>)>> {
+    let folder = inside(root, path)?;
+    inside(root, file)?;
+    let surveyed = File::open(&folder).and_then(|handle| {
+        let mut found = Vec::new();
+        for entry in folder.read_dir()? {
+            let entry = entry?;
+            if let (true, Ok(name)) = (entry.file_type()?.is_dir(), entry.file_name().into_string()) {
+                let stamp = stamp(&handle, &[&name, "/", file].concat());
+                found.push((name, stamp));
+            }
+        }
+        Ok(found)
+    });
+    match surveyed {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        surveyed => surveyed.map_err(|error| failure(&folder, error)),
+    }
+}
+
+fn stamp(folder: &File, path: &str) -> Option<Stamp> {
+    let stat = statat(folder, path, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+    let modified_ms = i128::from(stat.st_mtime) * 1000 + i128::from(stat.st_mtime_nsec) / 1_000_000;
+    Some(Stamp { size: stat.st_size as u64, modified_ms: modified_ms.try_into().unwrap_or_default() })
+}
+
+/// A file, or a folder with all that it holds. What is missing is no error.
+pub fn remove(root: &Path, path: &str) -> Result<()> {
+    let path = below(root, path)?;
+    let removed = path
+        .symlink_metadata()
+        .and_then(|found| if found.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) });
+    match removed {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(failure(&path, error)),
+        _ => Ok(()),
+    }
+}
+
+/// Makes the folder of `file`, and returns how many folders that took.
+fn make_folder_for(file: &Path) -> io::Result<usize> {
+    let folder = file.parent().unwrap_or(file);
+    let missing = folder.ancestors().take_while(|folder| !folder.exists()).count();
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    Ok(missing)
+}
+
+/// As [`inside`], but not the store itself, whose neighbours belong to others.
+fn below(root: &Path, path: &str) -> Result<PathBuf> {
+    match inside(root, path)? {
+        inner if inner == root => Err(Error::Denied(format!("{path:?} is the store itself; name a file in it"))),
+        inner => Ok(inner),
+    }
 }
 
 /// Checking the name is enough, since plugins have no way to make a link in a store.

@@ -37,5 +37,5 @@ fn a_write_that_runs_out_of_room_keeps_the_old_content() {
     assert_eq!(contents(), before);
     assert_eq!(fs::read_dir(&root).unwrap().count(), names.len());
     journal.append("second\n").unwrap();
-    assert_eq!(journal.read().unwrap().as_deref(), Some("first\nsecond\n"));
+    assert_eq!([(); 2].map(|()| journal.read().unwrap().unwrap()), ["first\n", "second\n"]);
 }

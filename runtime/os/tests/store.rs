@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use tenon_os::store::{self, Access, Journal};
+use tenon_os::store::{self, Access, Database, Journal, Statement, Value};
 use tenon_os::{Error, Result};
 
 const TEXTS: [&str; 3] = ["header\n", "語 and again and again and again and again\n", "last\n"];
@@ -78,6 +78,7 @@ fn a_long_journal_comes_in_batches_and_frames_of_other_writers_are_read() {
     fs::write(root.path().join("log"), zstd::encode_all(text.as_bytes(), 1).unwrap()).unwrap();
     let mut journal = Journal::open(root.path(), "log", Access::Append).unwrap();
     (0..4).for_each(|_| journal.append(&text).unwrap());
+    assert!(journal.read().unwrap().unwrap() == text);
     assert!(journal.read().unwrap().unwrap().len() <= 2 * text.len());
     assert!(read_all(root.path()).unwrap() == text.repeat(5));
 }
@@ -90,7 +91,9 @@ fn a_journal_is_private_and_has_one_writer_at_a_time() {
     assert_eq!(store::entries(&root, "a").unwrap(), []);
     assert_eq!(code(open(Access::Append)), "NOT_FOUND");
 
-    let writer = open(Access::Create).unwrap();
+    let mut writer = open(Access::Create).unwrap();
+    assert_eq!(code(open(Access::Read)), "NOT_FOUND");
+    writer.append("first\n").unwrap();
     let mode = |path| fs::metadata(root.join(path)).unwrap().permissions().mode() & 0o777;
     assert_eq!([mode(""), mode("a"), mode("a/log")], [0o700, 0o700, 0o600]);
     assert_eq!(store::entries(&root, "a").unwrap()[0].name, "log");
@@ -107,5 +110,71 @@ fn paths_cannot_leave_the_store() {
     for path in ["../log", "a/../../log", home.path().join("log").to_str().unwrap()] {
         assert_eq!(code(Journal::open(&root, path, Access::Create)), "denied");
         assert_eq!(code(store::entries(&root, path)), "denied");
+        assert_eq!(code(store::survey(&root, "", path)), "denied");
+        assert_eq!(code(store::remove(&root, path)), "denied");
+        assert_eq!(code(Database::open(&root, path)), "denied");
+    }
+    for itself in ["", ".", "./"] {
+        assert_eq!([code(store::remove(&root, itself)), code(Database::open(&root, itself))], ["denied"; 2]);
+    }
+}
+
+#[test]
+fn a_whole_last_frame_with_a_wrong_checksum_is_damage() {
+    let root = tempfile::tempdir().unwrap();
+    let (mut bytes, ends) = written(root.path());
+    bytes[ends[2] - 6] ^= 1;
+    fs::write(root.path().join("log"), &bytes).unwrap();
+    assert_eq!(code(Journal::open(root.path(), "log", Access::Append).unwrap().append("x")), "CORRUPT");
+}
+
+#[test]
+fn a_mark_holds_until_the_journal_is_replaced() {
+    let root = tempfile::tempdir().unwrap();
+    let open = |access| Journal::open(root.path(), "log", access).unwrap();
+    let mut writer = open(Access::Create);
+    writer.append("one\n").unwrap();
+    let mark = writer.mark().unwrap();
+    writer.append("two\n").unwrap();
+    let mut reader = open(Access::Read);
+    assert!(reader.skip_to(&mark));
+    assert_eq!(reader.read().unwrap().as_deref(), Some("two\n"));
+
+    open(Access::Replace).append("eno\n").unwrap();
+    let mut reader = open(Access::Read);
+    assert!(!reader.skip_to(&mark) && !reader.skip_to("18446744073709551615:0") && !reader.skip_to(""));
+    assert_eq!(reader.read().unwrap().as_deref(), Some("eno\n"));
+}
+
+fn sql(sql: &str) -> Statement {
+    Statement { sql: sql.into(), parameters: Vec::new() }
+}
+
+#[test]
+fn a_database_searches_text_and_a_failed_transaction_changes_nothing() {
+    let root = tempfile::tempdir().unwrap();
+    let mut database = Database::open(root.path(), "a/notes").unwrap();
+    let add = |text: &str| Statement { parameters: vec![text.to_owned().into()], ..sql("INSERT INTO notes VALUES (?)") };
+    database.transact(&[sql("CREATE VIRTUAL TABLE notes USING fts5(text)"), add("oak'); beam")]).unwrap();
+    assert_eq!(code(database.transact(&[add("oak peg"), sql("nonsense")])), "SQL");
+
+    let found = database.query(&sql("SELECT text FROM notes('oak')")).unwrap();
+    assert_eq!(found, [[Value::Text("oak'); beam".into())]]);
+    assert_eq!(fs::metadata(root.path().join("a/notes")).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn a_statement_reaches_no_other_file_and_has_limits() {
+    let root = tempfile::tempdir().unwrap();
+    let mut database = Database::open(&root.path().join("store"), "notes").unwrap();
+    let outside = root.path().join("outside");
+    for statement in ["ATTACH '@' AS other", "VACUUM INTO '@'", "PRAGMA temp_store_directory = '@'", "SELECT load_extension('@')"] {
+        let statement = sql(&statement.replace('@', outside.to_str().unwrap()));
+        assert_eq!(code(database.query(&statement)), "denied", "{}", statement.sql);
+    }
+    assert!(!outside.exists());
+    let endless = "WITH RECURSIVE n AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT zeroblob(100000) FROM n";
+    for statement in [endless, "SELECT randomblob(100000000)"] {
+        assert_eq!(code(database.query(&sql(statement))), "TOO_LARGE");
     }
 }

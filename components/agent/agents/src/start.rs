@@ -46,7 +46,7 @@ async fn assemble(options: AgentOptions) -> Result<Agent> {
     let route = llm::resolve(&scope, route).await?.into();
     let id = format!("session-{}", Uuid::new_v4());
     let created_at_ms = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
-    let header = Header { id: id.clone(), created_at_ms, cwd, preset, parent: None, delegation_depth: 0 };
+    let header = Header { id: id.clone(), created_at_ms, cwd, preset, parent: None, delegation_depth: 0, imported: false };
     let session = sessions::create(&scope, header).await?;
     Ok(Agent::new(Settings { id, scope, route, max_steps }, session, place, Inbox::default(), 0))
 }
@@ -60,7 +60,7 @@ async fn earlier_session(history: History, cwd: &str) -> Result<Option<Header>> 
         })?,
     };
     let header = sessions::describe(id.clone()).await?;
-    if header.cwd != cwd {
+    if header.cwd != cwd && !header.imported {
         let message = format!("session `{id}` belongs to {}, not to {cwd}; resume it from there", header.cwd);
         return Err(Error::failed("WRONG_FOLDER", message));
     }

@@ -1,28 +1,56 @@
 //! Finds logs in the store: `<cwd folder>/<id folder>/session.v1.jsonl.zstd`.
 
-use tenon_sdk::{Error, Result, store};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use tenon_sdk::store::{self, Stamp};
+use tenon_sdk::{Error, Result, State};
 
 use crate::names::{self, MAX_NAME_BYTES};
 
 const VERSION: u32 = 1;
+
+/// The cwd folder of each id in the last catalog, which saves a search when those logs are then read.
+static LAST_SEEN: State<Option<HashMap<String, Rc<str>>>> = State::new(None);
+
+pub struct Listed {
+    pub id: String,
+    pub stamp: Stamp,
+    cwd_folder: Rc<str>,
+}
 
 struct Stored {
     version: u32,
     modified_ms: u64,
 }
 
-pub fn new_path(id: &str, cwd: &str) -> Result<String> {
-    Ok(format!("{}/{}/{}", names::cwd_folder(cwd), id_folder(id)?, names::log_file(VERSION)))
+pub fn new_folder(id: &str, cwd: &str) -> Result<String> {
+    Ok(format!("{}/{}", names::cwd_folder(cwd), id_folder(id)?))
 }
 
+pub fn log_in(folder: &str) -> String {
+    format!("{folder}/{}", names::log_file(VERSION))
+}
+
+pub fn checkpoint_in(folder: &str) -> String {
+    format!("{folder}/checkpoint.zstd")
+}
+
+pub fn remember(logs: Vec<Listed>) {
+    LAST_SEEN.set(Some(logs.into_iter().map(|log| (log.id, log.cwd_folder)).collect()));
+}
+
+/// The folder of a session.
 pub async fn find(id: &str) -> Result<String> {
     let id_folder = id_folder(id)?;
-    for cwd_folder in folders("").await? {
+    let cwd_folders = match LAST_SEEN.with(|seen| seen.as_mut()?.remove(id)) {
+        Some(seen) => vec![seen.to_string()],
+        None => folders("").await?,
+    };
+    for cwd_folder in cwd_folders {
         let folder = format!("{cwd_folder}/{id_folder}");
         match newest_log(&folder).await {
-            Some(Stored { version: VERSION, .. }) => {
-                return Ok(format!("{folder}/{}", names::log_file(VERSION)));
-            }
+            Some(Stored { version: VERSION, .. }) => return Ok(folder),
             Some(Stored { version, .. }) => {
                 let message = format!(
                     "session `{id}` is in format version {version}, and this Tenon reads version {VERSION}; \
@@ -35,28 +63,32 @@ pub async fn find(id: &str) -> Result<String> {
     }
     Err(Error::failed(
         "NOT_FOUND",
-        format!("there is no session `{id}`; check the id, or start a new session"),
+        format!("there is no session `{id}`; `tenon session list` shows the ids"),
     ))
 }
 
-/// The last written first.
-pub async fn ids(cwd: Option<&str>) -> Result<Vec<String>> {
+/// In no order. A folder that cannot be read is passed over, so that it does not hide the others.
+pub async fn logs(cwd: Option<&str>) -> Result<Vec<Listed>> {
     let cwd_folders = match cwd {
         Some(cwd) => vec![names::cwd_folder(cwd)],
         None => folders("").await?,
     };
     let mut found = Vec::new();
     for cwd_folder in cwd_folders {
-        for id_folder in folders(&cwd_folder).await? {
-            if let Some(id) = names::id_of(&id_folder)
-                && let Some(log) = newest_log(&format!("{cwd_folder}/{id_folder}")).await
-            {
-                found.push((log.modified_ms, id));
+        let surveyed = store::survey(cwd_folder.clone(), names::log_file(VERSION)).await;
+        let surveyed = surveyed.inspect_err(|error| tenon_sdk::warn!("sessions were passed over: {error}"));
+        let cwd_folder = Rc::<str>::from(cwd_folder);
+        for (id_folder, mut stamp) in surveyed.unwrap_or_default() {
+            if stamp.is_none() {
+                let other_version = newest_log(&format!("{cwd_folder}/{id_folder}")).await;
+                stamp = other_version.map(|log| Stamp { size: 0, modified_ms: log.modified_ms });
+            }
+            if let (Some(id), Some(stamp)) = (names::id_of(id_folder), stamp) {
+                found.push(Listed { id, stamp, cwd_folder: cwd_folder.clone() });
             }
         }
     }
-    found.sort_unstable();
-    Ok(found.into_iter().rev().map(|(_, id)| id).collect())
+    Ok(found)
 }
 
 fn id_folder(id: &str) -> Result<String> {

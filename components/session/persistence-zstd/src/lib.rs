@@ -5,7 +5,7 @@ mod names;
 
 use tenon_sdk::exports::persistence::{Guest, GuestLog, Log};
 use tenon_sdk::store::{self, Access, Journal};
-use tenon_sdk::{Error, NoConfig, Plugin, Result};
+use tenon_sdk::{Error, NoConfig, Plugin, Result, serde_json};
 
 struct Persistence;
 
@@ -19,51 +19,95 @@ impl Guest for Persistence {
     type Log = Stored;
 
     async fn create(id: String, cwd: String, header_line: String) -> Result<Log> {
-        let journal = store::open_journal(layout::new_path(&id, &cwd)?, Access::Create).await?;
+        let folder = layout::new_folder(&id, &cwd)?;
+        let journal = store::open_journal(layout::log_in(&folder), Access::Create).await?;
         journal.append(format!("{}\n", header_line.trim_end())).await?;
-        Ok(Log::new(Stored(journal)))
+        Ok(Log::new(Stored { journal, folder, is_writer: true }))
     }
 
     async fn open(id: String) -> Result<Log> {
-        match store::open_journal(layout::find(&id).await?, Access::Append).await {
-            Err(error) if error.code() == "LOCKED" => {
-                let message =
-                    format!("session `{id}` is in use by another run; let that end, or start a new session");
-                Err(Error::failed("LOCKED", message))
-            }
-            opened => Ok(Log::new(Stored(opened?))),
-        }
+        let folder = layout::find(&id).await?;
+        Ok(Log::new(Stored { journal: lock(&id, &folder).await?, folder, is_writer: true }))
     }
 
-    async fn header_line(id: String) -> Result<String> {
-        let path = layout::find(&id).await?;
-        let start = store::open_journal(path.clone(), Access::Read).await?.read().await?;
-        let line = start.as_deref().and_then(|text| text.lines().next()).map(String::from);
-        line.ok_or_else(|| {
-            Error::failed(
-                "CORRUPT",
-                format!("the log of session `{id}` ({path}) has no header; start a new session"),
-            )
-        })
+    async fn peek(id: String) -> Result<Log> {
+        let folder = layout::find(&id).await?;
+        let journal = store::open_journal(layout::log_in(&folder), Access::Read).await?;
+        Ok(Log::new(Stored { journal, folder, is_writer: false }))
     }
 
-    async fn ids(cwd: Option<String>) -> Result<Vec<String>> {
-        layout::ids(cwd.as_deref()).await
+    async fn delete(id: String) -> Result<()> {
+        let folder = layout::find(&id).await?;
+        let _held = lock(&id, &folder).await?;
+        store::remove(folder).await
+    }
+
+    async fn latest(cwd: String) -> Result<Option<String>> {
+        let logs = layout::logs(Some(&cwd)).await?.into_iter();
+        Ok(logs.map(|log| (log.stamp.modified_ms, log.id)).max().map(|(_, id)| id))
+    }
+
+    async fn catalog(cwd: Option<String>) -> Result<String> {
+        let logs = layout::logs(cwd.as_deref()).await?;
+        let rows: Vec<_> = logs.iter().map(|log| (&log.id, log.stamp.modified_ms, log.stamp.size)).collect();
+        let catalog = serde_json::to_string(&rows).map_err(|error| Error::failed("IO", error.to_string()));
+        layout::remember(logs);
+        catalog
     }
 }
 
-struct Stored(Journal);
+async fn lock(id: &str, folder: &str) -> Result<Journal> {
+    store::open_journal(layout::log_in(folder), Access::Append).await.map_err(|error| match error.code() {
+        "LOCKED" => Error::failed(
+            "LOCKED",
+            format!("session `{id}` is in use by another run; let that end, or `tenon session fork` it"),
+        ),
+        _ => error,
+    })
+}
+
+struct Stored {
+    journal: Journal,
+    folder: String,
+    is_writer: bool,
+}
 
 impl GuestLog for Stored {
     async fn read(&self) -> Result<Option<String>> {
-        self.0.read().await
+        self.journal.read().await
     }
 
     async fn append(&self, lines: String) -> Result<()> {
         if !lines.ends_with('\n') {
             return Err(Error::failed("INVALID_LINES", "each line of a log must end with a line feed"));
         }
-        self.0.append(lines).await
+        self.journal.append(lines).await
+    }
+
+    async fn mark(&self) -> Result<String> {
+        self.journal.mark().await
+    }
+
+    async fn skip_to(&self, mark: String) -> Result<bool> {
+        self.journal.skip_to(mark).await
+    }
+
+    async fn torn_bytes(&self) -> Result<u64> {
+        self.journal.unread().await
+    }
+
+    async fn save_checkpoint(&self, text: String) -> Result<()> {
+        if !self.is_writer {
+            return Err(Error::Denied("this log is open for reading; `open` it to save a checkpoint".into()));
+        }
+        store::open_journal(layout::checkpoint_in(&self.folder), Access::Replace).await?.append(text).await
+    }
+
+    async fn checkpoint(&self) -> Result<Option<String>> {
+        match store::open_journal(layout::checkpoint_in(&self.folder), Access::Read).await {
+            Err(error) if error.code() == "NOT_FOUND" => Ok(None),
+            opened => opened?.read().await,
+        }
     }
 
     async fn dispose(_: Log) {}

@@ -20,7 +20,7 @@ pub fn cwd_folder(cwd: &str) -> String {
 pub fn id_folder(id: &str) -> Option<String> {
     let mut name = String::new();
     for byte in id.bytes() {
-        if byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_') {
+        if is_plain(byte) {
             name.push(byte.into());
         } else {
             write!(name, "~{byte:02X}").ok()?;
@@ -30,7 +30,10 @@ pub fn id_folder(id: &str) -> Option<String> {
 }
 
 /// The id whose folder has this name, if there is one.
-pub fn id_of(folder: &str) -> Option<String> {
+pub fn id_of(folder: String) -> Option<String> {
+    if folder.bytes().all(is_plain) {
+        return Some(folder);
+    }
     let mut parts = folder.split('~');
     let mut bytes = Vec::from(parts.next()?);
     for part in parts {
@@ -38,7 +41,11 @@ pub fn id_of(folder: &str) -> Option<String> {
         bytes.push(u8::from_str_radix(hex, 16).ok()?);
         bytes.extend(rest.bytes());
     }
-    String::from_utf8(bytes).ok().filter(|id| id_folder(id).as_deref() == Some(folder))
+    String::from_utf8(bytes).ok().filter(|id| id_folder(id).as_deref() == Some(&folder))
+}
+
+fn is_plain(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_')
 }
 
 pub fn log_file(version: u32) -> String {

@@ -5,17 +5,11 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::json;
 use serde_json::value::RawValue;
-use tenon_log::LoggedMessage;
+use tenon_log::line::{self, Envelope, MAX_APPEND_BYTES};
+use tenon_log::progress::{OpenCall, Progress, is_boundary};
+use tenon_log::{LoggedMessage, State, digest, since_epoch, surface};
 use tenon_sdk::types::{Event, Item, Message, NewEvent, NewMessage, Output, Role, Span};
 use tenon_sdk::{Error, Result};
-
-use crate::line::{self, Envelope};
-use crate::progress::{OpenCall, Progress, is_boundary};
-use crate::state::State;
-use crate::{since_epoch, surface};
-
-/// Half of the default limit on a call between plugins, so that what is accepted can be stored and read.
-const MAX_APPEND_BYTES: usize = 8 << 20;
 
 /// What an append adds, for the listeners and for the disk.
 #[derive(Default)]
@@ -130,7 +124,7 @@ impl Batch {
             self.progress.note_message(&message);
         }
         let before = self.digest.take().filter(|_| replaces.is_none());
-        self.digest = before.map(|before| surface::chain(&before, &message)).transpose()?;
+        self.digest = before.map(|before| digest::chain(&before, &message)).transpose()?;
 
         let logged = LoggedMessage::new(&message)?;
         let mut fields = details.as_deref().map(fields).transpose()?.unwrap_or_default();
@@ -158,6 +152,7 @@ impl Batch {
             data: Some(&data),
             surface_op,
             surface_digest: surface_op.and(self.digest.as_deref()),
+            text: "",
         })?;
         let data = Box::<str>::from(data).into();
         self.appended.events.push(Event { seq: self.seq, time_ms: self.time, type_: kind, data });

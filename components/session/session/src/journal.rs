@@ -1,7 +1,11 @@
 //! An open session: its state, its stored log and the lines on their way from one to the other.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::ops::ControlFlow;
 
+use tenon_log::header::HeaderLine;
+use tenon_log::line::{Envelope, MAX_APPEND_BYTES};
+use tenon_log::{Reader, State};
 use tenon_sdk::futures::future::join;
 use tenon_sdk::futures::lock::Mutex;
 use tenon_sdk::persistence::{self, Log};
@@ -9,16 +13,18 @@ use tenon_sdk::types::{Header, Item};
 use tenon_sdk::{Result, Scope, session_event};
 
 use crate::batch::{self, Appended};
-use crate::header;
-use crate::state::State;
 
 /// Past this, lines are stored without being asked.
 const MAX_UNSYNCED_BYTES: usize = 1 << 20;
+/// A checkpoint is due once the log has grown by this and twice the surface. So writing them costs
+/// less than logging does, and a resume reads a few times the surface however long the log is.
+const CHECKPOINT_AFTER_BYTES: usize = 1 << 20;
 
 pub struct Journal {
     pub id: String,
     pub state: RefCell<State>,
     unsynced: RefCell<String>,
+    bytes_since_checkpoint: Cell<usize>,
     /// Held while lines are stored, which keeps them in order.
     log: Mutex<Log>,
 }
@@ -26,31 +32,32 @@ pub struct Journal {
 impl Journal {
     pub async fn create(header: Header) -> Result<Self> {
         let id = header.id.clone();
-        let log = persistence::create(id.clone(), header.cwd.clone(), header::encode(header)?).await?;
+        let log = persistence::create(id.clone(), header.cwd.clone(), HeaderLine::from(header).encode()?).await?;
         Ok(Self::new(id, State::default(), log))
     }
 
     /// Reads the log and closes what a crash left open. The repair is stored with the next sync.
     pub async fn open(id: String) -> Result<Self> {
-        let log = persistence::open(id.clone()).await?;
-        let start = log.read().await?.unwrap_or_default();
-        let (first_line, rest) = start.split_once('\n').unwrap_or((&start, ""));
-        header::decode(&id, first_line)?;
+        let mut reader = Reader::new(&id, persistence::open(id.clone()).await?).await?;
+        let mut state = restore(&mut reader).await?.unwrap_or_default();
+        let mut bytes_read = 0usize;
+        let count = |_: &mut State, event: &Envelope| {
+            bytes_read = bytes_read.saturating_add(event.text.len());
+            Ok(ControlFlow::Continue(()))
+        };
+        reader.walk(&mut state, count).await?;
 
-        let mut state = State::default();
-        state.replay(&id, rest)?;
-        while let Some(lines) = log.read().await? {
-            state.replay(&id, &lines)?;
-        }
         let repair = batch::repair(&state.progress);
         let repaired = batch::append(&mut state, repair)?;
-        let journal = Self::new(id, state, log);
+        let journal = Self::new(id, state, reader.log);
+        journal.bytes_since_checkpoint.set(bytes_read);
         journal.unsynced.replace(repaired.lines);
         Ok(journal)
     }
 
     fn new(id: String, state: State, log: Log) -> Self {
-        Self { id, state: RefCell::new(state), unsynced: RefCell::default(), log: Mutex::new(log) }
+        let (unsynced, bytes_since_checkpoint) = Default::default();
+        Self { id, state: RefCell::new(state), unsynced, bytes_since_checkpoint, log: Mutex::new(log) }
     }
 
     pub async fn append(&self, scope: &Scope, items: Vec<Item>, sync: bool) -> Result<()> {
@@ -79,10 +86,39 @@ impl Journal {
         let log = self.log.lock().await;
         let lines = self.unsynced.borrow().clone();
         let length = lines.len();
-        if length > 0 {
-            log.append(lines).await?;
-            self.unsynced.borrow_mut().drain(..length);
+        if length == 0 {
+            return Ok(());
+        }
+        // Taken now, while the state is that of exactly these lines.
+        let checkpoint = self.checkpoint_if_due(length);
+        log.append(lines).await?;
+        self.unsynced.borrow_mut().drain(..length);
+        if let Some(checkpoint) = checkpoint
+            && let Err(error) = save(&log, checkpoint).await
+        {
+            tenon_sdk::debug!("session `{}` will resume without its latest checkpoint: {error}", self.id);
         }
         Ok(())
     }
+
+    fn checkpoint_if_due(&self, added: usize) -> Option<String> {
+        let mut state = self.state.borrow_mut();
+        let grown = self.bytes_since_checkpoint.get().saturating_add(added);
+        let is_due = grown > CHECKPOINT_AFTER_BYTES + 2 * state.surface.bytes();
+        self.bytes_since_checkpoint.set(if is_due { 0 } else { grown });
+        let may_fit = state.surface.bytes() < MAX_APPEND_BYTES;
+        (is_due && may_fit).then(|| state.checkpoint().ok()).flatten()
+    }
+}
+
+async fn save(log: &Log, checkpoint: String) -> Result<()> {
+    log.save_checkpoint(format!("{}\n{checkpoint}", log.mark().await?)).await
+}
+
+/// The state at the checkpoint, with the reader moved there, if there is one that fits this log.
+async fn restore(reader: &mut Reader) -> Result<Option<State>> {
+    let saved = reader.log.checkpoint().await.ok().flatten().unwrap_or_default();
+    let restored = saved.split_once('\n').and_then(|(mark, state)| Some((mark, State::restore(state)?)));
+    let Some((mark, state)) = restored else { return Ok(None) };
+    Ok(reader.skip_to(mark.into()).await?.then_some(state))
 }

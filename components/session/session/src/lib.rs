@@ -1,16 +1,11 @@
 //! The session log, and the surface of it that the model sees.
 
 mod batch;
-mod header;
 mod journal;
-mod line;
-mod progress;
-mod state;
-mod surface;
 
 use std::rc::Rc;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use tenon_log::{Reader, line};
 use tenon_sdk::exports::{session_reader, session_writer, sessions};
 use tenon_sdk::types::{Event, Head, Header, Item, Message, Position, SurfaceRange};
 use tenon_sdk::{Error, NoConfig, PerAgent, Plugin, Result, Scope, persistence, plugins};
@@ -39,11 +34,11 @@ impl sessions::Guest for Sessions {
     }
 
     async fn describe(id: String) -> Result<Header> {
-        header::decode(&id, &persistence::header_line(id.clone()).await?)
+        Ok(Reader::peek(&id).await?.header.into())
     }
 
     async fn latest(cwd: String) -> Result<Option<String>> {
-        Ok(persistence::ids(Some(cwd)).await?.into_iter().next())
+        persistence::latest(cwd).await
     }
 }
 
@@ -77,7 +72,7 @@ impl session_reader::Guest for Sessions {
     }
 
     async fn last_message(scope: &Scope, source_kind: String) -> Result<Option<Message>> {
-        Ok(journal_of(scope)?.state.borrow().surface.last_message(&source_kind).cloned())
+        Ok(journal_of(scope)?.state.borrow_mut().surface.last_message(&source_kind).cloned())
     }
 
     async fn last_event(scope: &Scope, kind: String) -> Result<Option<Event>> {
@@ -112,8 +107,4 @@ fn attach(scope: &Scope, journal: Journal) -> Result<sessions::Session> {
 
 fn journal_of(scope: &Scope) -> Result<Rc<Journal>> {
     OPEN.nearest(scope).ok_or_else(|| Error::failed("NO_SESSION", "this scope belongs to no open session"))
-}
-
-fn since_epoch() -> Duration {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
 }

@@ -5,6 +5,7 @@ mod blobs;
 mod children;
 mod consent;
 mod console;
+mod database;
 mod files;
 mod http;
 mod log;
@@ -45,6 +46,7 @@ mod bindings {
             "tenon:host/consent.question": super::consent::Question,
             "tenon:host/process.child": super::process::Running,
             "tenon:host/http.response": super::http::Response,
+            "tenon:host/database.connection": super::database::Connection,
             "tenon:host/store.journal": super::store::Journal,
         },
     });

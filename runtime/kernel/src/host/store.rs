@@ -15,7 +15,7 @@ use crate::fiber::Guest;
 /// The lock is fair, so appends reach the file in the order in which they were made.
 pub type Journal = Arc<Mutex<store::Journal>>;
 
-fn root<T>(host: &Accessor<T, Host>) -> tenon_os::Result<PathBuf> {
+pub(super) fn root<T>(host: &Accessor<T, Host>) -> tenon_os::Result<PathBuf> {
     let (home, fiber) = (&host.core().home, host.fiber());
     match &fiber.row.grants.store {
         Some(shared) => Ok(home.join(shared)),
@@ -37,6 +37,7 @@ impl<T> wit::HostWithStore<T> for Host {
             wit::Access::Read => store::Access::Read,
             wit::Access::Append => store::Access::Append,
             wit::Access::Create => store::Access::Create,
+            wit::Access::Replace => store::Access::Replace,
         };
         let root = root(host);
         let opened = blocking(move || store::Journal::open(&root?, &path, access)).await;
@@ -52,6 +53,22 @@ impl<T> wit::HostWithStore<T> for Host {
                 .await
                 .map(|all| all.into_iter().map(entry).collect()),
         )
+    }
+
+    async fn survey(
+        host: &Accessor<T, Self>,
+        path: String,
+        file: String,
+    ) -> Answer<Vec<(String, Option<wit::Stamp>)>> {
+        let root = root(host);
+        let stamp = |store::Stamp { size, modified_ms }| wit::Stamp { size, modified_ms };
+        let found = blocking(move || store::survey(&root, &path, &file)).await;
+        answer(found.map(|all| all.into_iter().map(|(name, found)| (name, found.map(stamp))).collect()))
+    }
+
+    async fn remove(host: &Accessor<T, Self>, path: String) -> Answer<()> {
+        let root = root(host);
+        answer(blocking(move || store::remove(&root, &path)).await)
     }
 }
 
@@ -70,5 +87,17 @@ impl<T> wit::HostJournalWithStore<T> for Host {
     async fn append(host: &Accessor<T, Self>, journal: Resource<Journal>, text: String) -> Answer<()> {
         let mut journal = host.held(&journal)?.lock_owned().await;
         answer(blocking(move || journal.append(&text)).await)
+    }
+
+    async fn mark(host: &Accessor<T, Self>, journal: Resource<Journal>) -> Answer<String> {
+        answer(host.held(&journal)?.lock_owned().await.mark())
+    }
+
+    async fn skip_to(host: &Accessor<T, Self>, journal: Resource<Journal>, mark: String) -> Answer<bool> {
+        answer(Ok(host.held(&journal)?.lock_owned().await.skip_to(&mark)))
+    }
+
+    async fn unread(host: &Accessor<T, Self>, journal: Resource<Journal>) -> Answer<u64> {
+        answer(host.held(&journal)?.lock_owned().await.unread())
     }
 }

@@ -12,6 +12,7 @@ pub const MAX_FRAME_TEXT_BYTES: usize = 64 << 20;
 const MAX_FRAME_BYTES: usize = MAX_FRAME_TEXT_BYTES + (1 << 20);
 const BATCH_BYTES: usize = 1 << 20;
 const CHUNK_BYTES: usize = 64 << 10;
+const SECTOR_BYTES: usize = 512;
 const MAGIC: [u8; 4] = zstd_safe::MAGICNUMBER.to_le_bytes();
 
 pub(super) struct FrameWriter {
@@ -59,7 +60,9 @@ impl FrameReader {
         file.seek(SeekFrom::Start(self.position))?;
         let mut text = String::new();
         let (mut window, mut used) = (Vec::new(), 0);
-        while text.len() < BATCH_BYTES {
+        // The first frame comes alone, since it is often all that a reader is after.
+        let enough = if self.position == 0 { 1 } else { BATCH_BYTES };
+        while text.len() < enough {
             if let Some(length) = self.decoder.decode(&window[used..], &mut text) {
                 used += length;
                 self.position += length as u64;
@@ -86,8 +89,11 @@ impl FrameReader {
         if rest.len() > MAX_FRAME_BYTES || !starts_as_frame {
             return false;
         }
+        // A frame of full length that lacks no block was written whole, and may have been synced.
+        let lacks_a_block = rest.ends_with(&[0])
+            || rest.split(|&byte| byte != 0).any(|zeros| zeros.len() >= SECTOR_BYTES);
         let ends_at_a_frame = zstd_safe::find_frame_compressed_size(rest)
-            .is_ok_and(|length| rest[length..].starts_with(&MAGIC));
+            .is_ok_and(|length| rest[length..].starts_with(&MAGIC) || !lacks_a_block);
         // A damaged length hides where its frame ends, so look for a successor everywhere.
         let hides_a_frame = (1..rest.len()).any(|at| {
             rest[at..].starts_with(&MAGIC) && self.decoder.decode(&rest[at..], &mut String::new()).is_some()
@@ -122,7 +128,9 @@ impl Decoder {
             {
                 break;
             }
-            if decoded.len() > MAX_FRAME_TEXT_BYTES {
+            // With room to spare and no input left, the frame can never end.
+            let is_stuck = input.pos() == length && decoded.len() < decoded.capacity();
+            if is_stuck || decoded.len() > MAX_FRAME_TEXT_BYTES {
                 return None;
             }
             decoded.reserve(CHUNK_BYTES);

@@ -5,9 +5,13 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use tenon_log::LoggedMessage;
 use tenon_sdk::types::{Message, Role, Span};
 use tenon_sdk::{Error, Result};
+
+use crate::LoggedMessage;
+
+/// Half of the default limit on a call between plugins, so that what is accepted can be stored and read.
+pub const MAX_APPEND_BYTES: usize = 8 << 20;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,10 +28,22 @@ pub struct Envelope<'a> {
     /// The surface's digest with this entry in it, so that opening a log need not hash it all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub surface_digest: Option<&'a str>,
+    /// The line that it was read from.
+    #[serde(skip)]
+    pub text: &'a str,
 }
 
-impl Envelope<'_> {
-    pub fn data(&self) -> &str {
+impl<'a> Envelope<'a> {
+    /// `due` is the seq that it must have.
+    pub fn parse(text: &'a str, due: u64) -> Result<Self, Box<dyn std::error::Error>> {
+        let envelope = Self { text, ..serde_json::from_str(text)? };
+        if envelope.seq != due {
+            return Err(format!("seq {} where {due} was due", envelope.seq).into());
+        }
+        Ok(envelope)
+    }
+
+    pub fn data(&self) -> &'a str {
         self.data.map_or("null", RawValue::get)
     }
 
@@ -43,6 +59,11 @@ impl Envelope<'_> {
         } else {
             serde_json::from_str::<Wrapped>(self.data())?.message.into()
         })
+    }
+
+    /// `None` for an event that is not on the surface.
+    pub fn surface_message(&self) -> Option<Message> {
+        is_surface_type(&self.kind).then(|| self.message().ok())?
     }
 
     /// The span that a surface event takes the place of.
@@ -101,10 +122,20 @@ pub fn invalid(cause: impl Display) -> Error {
     Error::failed("INVALID_EVENT", format!("nothing was logged: {cause}"))
 }
 
-pub fn corrupt(id: &str, line: u64, cause: impl Display) -> Error {
-    let message = format!(
-        "line {line} of the log of session `{id}` is damaged ({cause}); the log was left as it is, \
-         so repair that line or start a new session"
-    );
+/// The lines of a batch, without any that an editor has left blank.
+pub fn split(lines: &str) -> impl Iterator<Item = &str> {
+    lines.lines().filter(|line| !line.trim_start().is_empty())
+}
+
+/// For the line where the event `seq` was due.
+pub fn corrupt(id: &str, seq: u64, cause: impl Display) -> Error {
+    // The header is line 1, and seqs count from 0.
+    let (line, way_out) = (seq + 2, way_out(id));
+    let message =
+        format!("line {line} of the log of session `{id}` is damaged ({cause}); it was left as it is. {way_out}");
     Error::failed("CORRUPT", message)
+}
+
+pub(crate) fn way_out(id: &str) -> String {
+    format!("`tenon session recover {id}` copies all that comes before into a new session")
 }

@@ -4,26 +4,36 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use sha2::{Digest, Sha256};
-use tenon_log::LoggedMessage;
 use tenon_sdk::types::{Block, Message, Span, SurfaceRange};
 use tenon_sdk::{Error, Result};
 
-use crate::{line, since_epoch};
+use crate::{digest, since_epoch};
 
 const PAGE_BYTES: usize = 1 << 20;
 
 pub struct Surface {
     entries: Vec<(u64, Message)>,
     revision: u64,
+    bytes: usize,
+    /// Covers the first `indexed` entries. Like the digest, it catches up when someone asks.
     last_of_kind: BTreeMap<String, usize>,
-    /// Unknown after a replacement, until someone asks.
-    digest: Option<String>,
+    indexed: usize,
+    /// Covers the first `digested` entries.
+    digest: String,
+    digested: usize,
 }
 
 impl Default for Surface {
     fn default() -> Self {
-        Self { entries: Vec::new(), revision: new_revision(), last_of_kind: BTreeMap::new(), digest: None }
+        Self {
+            entries: Vec::new(),
+            revision: new_revision(),
+            bytes: 0,
+            last_of_kind: BTreeMap::new(),
+            indexed: 0,
+            digest: digest::EMPTY.into(),
+            digested: 0,
+        }
     }
 }
 
@@ -36,21 +46,30 @@ impl Surface {
         replaces: Option<Span>,
         digest: Option<String>,
     ) -> Result<()> {
+        let added = size(&message);
         if let Some(span) = replaces {
-            self.entries.splice(locate(&self.seqs(), span)?, [(seq, message)]);
+            let removed = self.entries.splice(locate(&self.seqs(), span)?, [(seq, message)]);
+            self.bytes -= removed.map(|(_, message)| size(&message)).sum::<usize>();
             self.revision = new_revision();
-            self.last_of_kind.clear();
-            (0..self.entries.len()).for_each(|position| self.index(position));
+            (self.last_of_kind, self.indexed) = (BTreeMap::new(), 0);
+            (self.digest, self.digested) = (digest::EMPTY.into(), 0);
         } else {
             self.entries.push((seq, message));
-            self.index(self.entries.len() - 1);
         }
-        self.digest = digest;
+        self.bytes += added;
+        if let Some(digest) = digest {
+            (self.digest, self.digested) = (digest, self.entries.len());
+        }
         Ok(())
     }
 
-    fn index(&mut self, position: usize) {
-        self.last_of_kind.insert(self.entries[position].1.source_kind(), position);
+    pub fn entries(&self) -> &[(u64, Message)] {
+        &self.entries
+    }
+
+    /// Roughly what its messages take.
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     pub fn seqs(&self) -> Vec<u64> {
@@ -62,30 +81,36 @@ impl Surface {
     }
 
     pub fn digest(&mut self) -> Result<String> {
-        let digest = match self.digest.take() {
-            Some(known) => known,
-            None => self.entries.iter().try_fold("0".repeat(64), |digest, (_, next)| chain(&digest, next))?,
-        };
-        Ok(self.digest.insert(digest).clone())
+        let mut rest = self.entries[self.digested..].iter();
+        self.digest = rest.try_fold(self.digest.clone(), |before, (_, next)| digest::chain(&before, next))?;
+        self.digested = self.entries.len();
+        Ok(self.digest.clone())
     }
 
-    pub fn last_message(&self, kind: &str) -> Option<&Message> {
+    pub fn last_message(&mut self, kind: &str) -> Option<&Message> {
+        for (position, (_, message)) in self.entries.iter().enumerate().skip(self.indexed) {
+            self.last_of_kind.insert(message.source_kind(), position);
+        }
+        self.indexed = self.entries.len();
         self.last_of_kind.get(kind).map(|&position| &self.entries[position].1)
     }
 
-    pub fn page(&self, range: SurfaceRange, start: u32) -> Result<Vec<(u64, Message)>> {
+    fn slice(&self, range: SurfaceRange, start: u32) -> Result<&[(u64, Message)]> {
         if range.revision != self.revision {
             return Err(Error::failed(
                 "STALE_SURFACE",
                 "the surface has been replaced; read it from the start",
             ));
         }
-        let Some(wanted) = self.entries.get(start as usize..range.length as usize) else {
+        self.entries.get(start as usize..range.length as usize).ok_or_else(|| {
             let message = format!("no entries {start}..{} among {}", range.length, self.entries.len());
-            return Err(Error::failed("INVALID_RANGE", message));
-        };
+            Error::failed("INVALID_RANGE", message)
+        })
+    }
+
+    pub fn page(&self, range: SurfaceRange, start: u32) -> Result<Vec<(u64, Message)>> {
         let mut bytes = 0;
-        let page = wanted.iter().take_while(|(_, message)| {
+        let page = self.slice(range, start)?.iter().take_while(|(_, message)| {
             let has_room = bytes < PAGE_BYTES;
             bytes += size(message);
             has_room
@@ -104,12 +129,6 @@ pub fn locate(seqs: &[u64], span: Span) -> Result<RangeInclusive<usize>> {
             Err(Error::failed("INVALID_SPAN", message))
         }
     }
-}
-
-/// The digest of a surface that ends in `message`, given the digest of what comes before.
-pub fn chain(digest: &str, message: &Message) -> Result<String> {
-    let json = serde_json::to_vec(&LoggedMessage::new(message)?).map_err(line::invalid)?;
-    Ok(format!("{:x}", Sha256::new().chain_update(digest).chain_update(json).finalize()))
 }
 
 fn size(message: &Message) -> usize {

@@ -1,9 +1,9 @@
 //! How far a session has got: its turn and step, and the tool calls that await a result.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tenon_sdk::types::Message;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Progress {
     pub turn: u32,
     pub step: u32,
@@ -12,7 +12,7 @@ pub struct Progress {
     pub open_calls: Vec<OpenCall>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct OpenCall {
     pub id: String,
     pub started: bool,
