@@ -5,3 +5,9 @@ run:
 demo:
   profile: demo
   about: Watch scripted model replies fix a bug with the real tools; needs no key or network
+session:
+  profile: session
+  about: List, search, show, fork, verify, export, import and delete sessions
+session replay:
+  profile: replay
+  about: Play a stored session through the real loop; needs no key

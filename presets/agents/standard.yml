@@ -37,3 +37,10 @@
   name: tool-bash
   grants:
     import: [tenon:agent/shell]
+
+# It needs the row `session-index`, which is off too.
+- id: tool-sessions
+  name: tool-sessions
+  disabled: true
+  grants:
+    import: [tenon:agent/session-query, tenon:agent/session-reader]

@@ -12,6 +12,14 @@
         provide: [tenon:agent/sessions, tenon:agent/session-reader, tenon:agent/session-writer]
         import: [tenon:agent/persistence, tenon:agent/session-event]
 
+    - id: session-index
+      name: session-index
+      disabled: true
+      grants:
+        provide: [tenon:agent/session-query]
+        import: [tenon:agent/persistence]
+        store: sessions
+
     - id: prompt
       name: prompt
       grants:

@@ -24,6 +24,9 @@ pub fn glimpse(text: &str, max_characters: usize) -> String {
 
 /// Escapes what JSON allows raw, but a terminal obeys or a reader takes for the end of a line.
 pub fn json_line(json: &str) -> String {
+    if json.is_ascii() && !json.contains('\u{7f}') {
+        return [json, "\n"].concat();
+    }
     let mut line = String::with_capacity(json.len() + 1);
     for character in json.chars() {
         match character {

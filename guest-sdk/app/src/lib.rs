@@ -4,7 +4,7 @@
 mod escape;
 pub mod flags;
 mod happening;
-mod json;
+pub mod json;
 mod outcome;
 pub mod progress;
 
@@ -17,7 +17,7 @@ use tenon_sdk::futures::future::{Either, pending, select};
 use tenon_sdk::types::{AgentOptions, Delivery, Event, Message};
 use tenon_sdk::{Error, Result, State};
 
-pub use crate::escape::printable;
+pub use crate::escape::{glimpse, json_line, printable};
 pub use crate::happening::Happening;
 pub use crate::outcome::Outcome;
 

@@ -32,7 +32,9 @@ impl State {
             progress: self.progress.clone(),
             last_events: events.map(|event| (event.seq, event.time_ms, event.type_, event.data)).collect(),
             digest,
-            surface: entries.map(|(seq, message)| Ok((*seq, LoggedMessage::new(message)?))).collect::<Result<_>>()?,
+            surface: entries
+                .map(|(seq, message)| Ok((*seq, LoggedMessage::new(message)?)))
+                .collect::<Result<_>>()?,
         })
     }
 

@@ -43,7 +43,8 @@ impl HeaderLine {
     pub fn decode(id: &str, text: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}');
         let damaged = |cause| {
-            let message = format!("the header of session `{id}` is damaged ({cause}); its log was left as it is");
+            let message =
+                format!("the header of session `{id}` is damaged ({cause}); its log was left as it is");
             Error::failed("CORRUPT", message)
         };
         let stamp: Stamp = serde_json::from_str(text).map_err(damaged)?;

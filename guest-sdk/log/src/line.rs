@@ -131,8 +131,9 @@ pub fn split(lines: &str) -> impl Iterator<Item = &str> {
 pub fn corrupt(id: &str, seq: u64, cause: impl Display) -> Error {
     // The header is line 1, and seqs count from 0.
     let (line, way_out) = (seq + 2, way_out(id));
-    let message =
-        format!("line {line} of the log of session `{id}` is damaged ({cause}); it was left as it is. {way_out}");
+    let message = format!(
+        "line {line} of the log of session `{id}` is damaged ({cause}); it was left as it is. {way_out}"
+    );
     Error::failed("CORRUPT", message)
 }
 

@@ -19,7 +19,6 @@ pub struct Sent<'a> {
     /// An aside's model and settings, in place of those in the header.
     #[serde(borrow)]
     pub config: Option<&'a RawValue>,
-    pub purpose: Option<String>,
 }
 
 impl<'a> Sent<'a> {

@@ -35,7 +35,15 @@ pub struct Summary {
 impl Summary {
     pub fn new(id: &str, header: &HeaderLine) -> Self {
         let HeaderLine { cwd, created_at, parent_session: parent, imported_from, .. } = header.clone();
-        Self { id: id.into(), cwd, created_at, updated_at: created_at, parent, imported_from, ..Self::default() }
+        Self {
+            id: id.into(),
+            cwd,
+            created_at,
+            updated_at: created_at,
+            parent,
+            imported_from,
+            ..Self::default()
+        }
     }
 
     pub fn note(&mut self, event: &Envelope) {

@@ -132,12 +132,16 @@ pub fn locate(seqs: &[u64], span: Span) -> Result<RangeInclusive<usize>> {
 }
 
 fn size(message: &Message) -> usize {
+    message.id.len() + message.source.len() + content_bytes(message)
+}
+
+pub fn content_bytes(message: &Message) -> usize {
     let blocks = message.content.iter().map(|block| match block {
         Block::Text(text) | Block::Reasoning(text) => text.len(),
         Block::ToolCall(call) => call.arguments.len(),
         Block::Image(image) => image.base64.len(),
     });
-    message.id.len() + message.source.len() + blocks.sum::<usize>()
+    blocks.sum()
 }
 
 /// Counts up from the clock, so that not even a restart of this plugin repeats a revision.

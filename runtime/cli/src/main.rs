@@ -57,7 +57,10 @@ fn run() -> Result<u8> {
     let is_doctor = command.as_deref() == Some("doctor");
     let doctor = is_doctor.then(|| arguments::of_command::<doctor::Command>(for_app.clone(), &flags));
 
-    let aliased = command.filter(|_| !is_doctor).map(|command| library.profile_for(&command)).transpose()?;
+    let aliased = command
+        .filter(|_| !is_doctor)
+        .map(|command| library.profile_for(&command, &mut for_app))
+        .transpose()?;
     let profile = match flags.profile.clone().or(aliased) {
         Some(profile) => profile,
         None if flags.help => return output::print(&arguments::help(&library.aliases()?)).map(|()| SUCCESS),

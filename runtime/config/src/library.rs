@@ -64,9 +64,14 @@ impl Library {
         self.builtin("commands.yml")?.map_or(Ok(BTreeMap::new()), |document| document.root.read())
     }
 
-    /// The profile that the subcommand `name` stands for.
-    pub fn profile_for(&self, name: &str) -> Result<String> {
+    /// The profile that the subcommand `name` stands for. One of two words, such as `session replay`,
+    /// comes first, and takes its second word from `rest`.
+    pub fn profile_for(&self, name: &str, rest: &mut Vec<String>) -> Result<String> {
         let mut aliases = self.aliases()?;
+        if let Some(alias) = rest.first().and_then(|word| aliases.remove(&format!("{name} {word}"))) {
+            rest.remove(0);
+            return Ok(alias.profile);
+        }
         let alias = aliases.remove(name).ok_or_else(|| Error::unknown("command", name, aliases.keys()))?;
         Ok(alias.profile)
     }

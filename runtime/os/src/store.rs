@@ -108,7 +108,9 @@ fn make_folder_for(file: &Path) -> io::Result<usize> {
 /// As [`inside`], but not the store itself, whose neighbours belong to others.
 fn below(root: &Path, path: &str) -> Result<PathBuf> {
     match inside(root, path)? {
-        inner if inner == root => Err(Error::Denied(format!("{path:?} is the store itself; name a file in it"))),
+        inner if inner == root => {
+            Err(Error::Denied(format!("{path:?} is the store itself; name a file in it")))
+        }
         inner => Ok(inner),
     }
 }

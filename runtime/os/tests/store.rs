@@ -154,7 +154,10 @@ fn sql(sql: &str) -> Statement {
 fn a_database_searches_text_and_a_failed_transaction_changes_nothing() {
     let root = tempfile::tempdir().unwrap();
     let mut database = Database::open(root.path(), "a/notes").unwrap();
-    let add = |text: &str| Statement { parameters: vec![text.to_owned().into()], ..sql("INSERT INTO notes VALUES (?)") };
+    let add = |text: &str| Statement {
+        parameters: vec![text.to_owned().into()],
+        ..sql("INSERT INTO notes VALUES (?)")
+    };
     database.transact(&[sql("CREATE VIRTUAL TABLE notes USING fts5(text)"), add("oak'); beam")]).unwrap();
     assert_eq!(code(database.transact(&[add("oak peg"), sql("nonsense")])), "SQL");
 
@@ -168,7 +171,12 @@ fn a_statement_reaches_no_other_file_and_has_limits() {
     let root = tempfile::tempdir().unwrap();
     let mut database = Database::open(&root.path().join("store"), "notes").unwrap();
     let outside = root.path().join("outside");
-    for statement in ["ATTACH '@' AS other", "VACUUM INTO '@'", "PRAGMA temp_store_directory = '@'", "SELECT load_extension('@')"] {
+    for statement in [
+        "ATTACH '@' AS other",
+        "VACUUM INTO '@'",
+        "PRAGMA temp_store_directory = '@'",
+        "SELECT load_extension('@')",
+    ] {
         let statement = sql(&statement.replace('@', outside.to_str().unwrap()));
         assert_eq!(code(database.query(&statement)), "denied", "{}", statement.sql);
     }

@@ -46,7 +46,15 @@ async fn assemble(options: AgentOptions) -> Result<Agent> {
     let route = llm::resolve(&scope, route).await?.into();
     let id = format!("session-{}", Uuid::new_v4());
     let created_at_ms = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
-    let header = Header { id: id.clone(), created_at_ms, cwd, preset, parent: None, delegation_depth: 0, imported: false };
+    let header = Header {
+        id: id.clone(),
+        created_at_ms,
+        cwd,
+        preset,
+        parent: None,
+        delegation_depth: 0,
+        imported: false,
+    };
     let session = sessions::create(&scope, header).await?;
     Ok(Agent::new(Settings { id, scope, route, max_steps }, session, place, Inbox::default(), 0))
 }

@@ -61,10 +61,7 @@ pub async fn find(id: &str) -> Result<String> {
             None => {}
         }
     }
-    Err(Error::failed(
-        "NOT_FOUND",
-        format!("there is no session `{id}`; `tenon session list` shows the ids"),
-    ))
+    Err(Error::failed("NOT_FOUND", format!("there is no session `{id}`; `tenon session list` shows the ids")))
 }
 
 /// In no order. A folder that cannot be read is passed over, so that it does not hide the others.

@@ -32,7 +32,8 @@ pub struct Journal {
 impl Journal {
     pub async fn create(header: Header) -> Result<Self> {
         let id = header.id.clone();
-        let log = persistence::create(id.clone(), header.cwd.clone(), HeaderLine::from(header).encode()?).await?;
+        let log =
+            persistence::create(id.clone(), header.cwd.clone(), HeaderLine::from(header).encode()?).await?;
         Ok(Self::new(id, State::default(), log))
     }
 

@@ -18,7 +18,7 @@ impl wit::Host for Guest {}
 impl<T> wit::HostWithStore<T> for Host {
     async fn connect(host: &Accessor<T, Self>, path: String) -> Answer<Resource<Connection>> {
         let root = store::root(host);
-        let opened = blocking(move || Database::open(&root, &path)).await;
+        let opened = blocking(move || Database::open(&root?, &path)).await;
         host.hand_over(opened.map(|database| Arc::new(Mutex::new(database))))
     }
 }

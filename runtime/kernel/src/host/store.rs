@@ -62,13 +62,13 @@ impl<T> wit::HostWithStore<T> for Host {
     ) -> Answer<Vec<(String, Option<wit::Stamp>)>> {
         let root = root(host);
         let stamp = |store::Stamp { size, modified_ms }| wit::Stamp { size, modified_ms };
-        let found = blocking(move || store::survey(&root, &path, &file)).await;
+        let found = blocking(move || store::survey(&root?, &path, &file)).await;
         answer(found.map(|all| all.into_iter().map(|(name, found)| (name, found.map(stamp))).collect()))
     }
 
     async fn remove(host: &Accessor<T, Self>, path: String) -> Answer<()> {
         let root = root(host);
-        answer(blocking(move || store::remove(&root, &path)).await)
+        answer(blocking(move || store::remove(&root?, &path)).await)
     }
 }
 

@@ -21,7 +21,8 @@ const MAX_CALL_TIME: Duration = Duration::from_secs(30);
 const STEPS_BETWEEN_CHECKS: i32 = 10_000;
 
 /// The heap limit holds for all databases of the process together.
-const SETTINGS: &str = "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA hard_heap_limit = 268435456";
+const SETTINGS: &str =
+    "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA hard_heap_limit = 268435456";
 const PRAGMAS: [&str; 5] = ["user_version", "data_version", "page_size", "page_count", "freelist_count"];
 const NATIVE_CODE_FUNCTIONS: [&str; 2] = ["load_extension", "fts3_tokenizer"];
 
@@ -79,7 +80,8 @@ impl Database {
 
     fn in_time<T>(&mut self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
         let deadline = Instant::now() + MAX_CALL_TIME;
-        let watched = self.connection.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || Instant::now() > deadline));
+        let watched =
+            self.connection.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || Instant::now() > deadline));
         watched.and_then(|()| work(&mut self.connection)).map_err(|error| explain(&self.path, error))
     }
 }
@@ -123,7 +125,9 @@ fn size(value: ValueRef) -> usize {
 fn explain(path: &Path, error: rusqlite::Error) -> Error {
     let message = format!("{}: {error}", path.display());
     // SQLite reports a denied function as a plain error.
-    if error.sqlite_error_code() == Some(ErrorCode::AuthorizationForStatementDenied) || message.contains("not authorized") {
+    if error.sqlite_error_code() == Some(ErrorCode::AuthorizationForStatementDenied)
+        || message.contains("not authorized")
+    {
         return Error::Denied(format!("{message}; a statement may touch only this database"));
     }
     let code = match error.sqlite_error_code() {
@@ -131,7 +135,9 @@ fn explain(path: &Path, error: rusqlite::Error) -> Error {
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => "LOCKED",
         Some(ErrorCode::OperationInterrupted) => "TIMEOUT",
         Some(ErrorCode::TooBig | ErrorCode::OutOfMemory) => "TOO_LARGE",
-        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure | ErrorCode::CannotOpen | ErrorCode::ReadOnly) => "IO",
+        Some(
+            ErrorCode::DiskFull | ErrorCode::SystemIoFailure | ErrorCode::CannotOpen | ErrorCode::ReadOnly,
+        ) => "IO",
         _ => "SQL",
     };
     Error::failed(code, message)

@@ -90,8 +90,8 @@ impl FrameReader {
             return false;
         }
         // A frame of full length that lacks no block was written whole, and may have been synced.
-        let lacks_a_block = rest.ends_with(&[0])
-            || rest.split(|&byte| byte != 0).any(|zeros| zeros.len() >= SECTOR_BYTES);
+        let lacks_a_block =
+            rest.ends_with(&[0]) || rest.split(|&byte| byte != 0).any(|zeros| zeros.len() >= SECTOR_BYTES);
         let ends_at_a_frame = zstd_safe::find_frame_compressed_size(rest)
             .is_ok_and(|length| rest[length..].starts_with(&MAGIC) || !lacks_a_block);
         // A damaged length hides where its frame ends, so look for a successor everywhere.

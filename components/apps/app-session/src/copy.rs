@@ -1,0 +1,89 @@
+//! A new session that starts with the events of another log.
+
+use serde_json::{Value, json};
+use tenon_log::header::HeaderLine;
+use tenon_log::line::{self, Envelope, MAX_APPEND_BYTES};
+use tenon_log::{State, since_epoch};
+use tenon_sdk::persistence::{self, Log};
+use tenon_sdk::{Error, Result};
+use uuid::Uuid;
+
+use crate::screen::{print, remark};
+
+const FRAME_BYTES: usize = 1 << 20;
+const INBOX_EVENT: &str = "agent/inbox/spliced";
+
+pub struct Copy {
+    log: Log,
+    /// That of the lines so far. A line that a resume would refuse is refused here.
+    state: State,
+    unstored: String,
+}
+
+/// Has `fill` write a session under a new id, and prints that. A failure leaves no session behind.
+pub async fn make(mut header: HeaderLine, fill: impl AsyncFnOnce(&mut Copy) -> Result<()>) -> Result<()> {
+    header.id = format!("session-{}", Uuid::new_v4());
+    let log = persistence::create(header.id.clone(), header.cwd.clone(), header.encode()?).await?;
+    let mut copy = Copy { log, state: State::default(), unstored: String::new() };
+    let filled = async {
+        fill(&mut copy).await?;
+        copy.finish().await
+    };
+    if let Err(error) = filled.await {
+        if let Err(error) = copy.log.delete().await {
+            remark(&format!("warning: the unfinished session `{}` is still there: {error}", header.id)).await;
+        }
+        return Err(error);
+    }
+    print(&format!("{}\n", header.id)).await
+}
+
+impl Copy {
+    pub fn next_seq(&self) -> u64 {
+        self.state.next_seq
+    }
+
+    pub async fn add(&mut self, text: &str) -> Result<()> {
+        let refused = |seq, cause| Error::failed("CORRUPT", format!("event {seq} cannot be copied: {cause}"));
+        if text.len() > MAX_APPEND_BYTES {
+            return Err(refused(self.next_seq(), format!("it is over {MAX_APPEND_BYTES} bytes")));
+        }
+        self.state.apply(text).map_err(|cause| refused(self.state.next_seq, cause.to_string()))?;
+        self.unstored.extend([text, "\n"]);
+        if self.unstored.len() > FRAME_BYTES {
+            self.log.append(std::mem::take(&mut self.unstored)).await?;
+        }
+        Ok(())
+    }
+
+    async fn finish(&mut self) -> Result<()> {
+        // Input that was waiting belongs to the original, and must not run a second time here.
+        let splice = self.state.last_events.get(INBOX_EVENT).map(|event| event.data.as_str());
+        let splice: Value = splice.and_then(|data| serde_json::from_str(data).ok()).unwrap_or_default();
+        if splice["kept"].is_object() || splice["inserted"].get(0).is_some() {
+            self.add_event(INBOX_EVENT, json!({ "target": "next-turn", "start": 0, "inserted": [] })).await?;
+            remark("Input that was still waiting for a turn will not run in the new session.").await;
+        }
+        self.add_event("session/end-seed", json!({ "inherited": true })).await?;
+        self.state.surface.digest()?;
+        if self.unstored.is_empty() {
+            Ok(())
+        } else {
+            self.log.append(std::mem::take(&mut self.unstored)).await
+        }
+    }
+
+    async fn add_event(&mut self, kind: &str, data: Value) -> Result<()> {
+        let data = line::raw(&data)?;
+        let event = line::raw(&Envelope {
+            kind: kind.into(),
+            seq: self.next_seq(),
+            time: since_epoch().as_millis() as u64,
+            data: Some(&data),
+            surface_op: None,
+            surface_digest: None,
+            text: "",
+        })?;
+        self.add(event.get()).await
+    }
+}

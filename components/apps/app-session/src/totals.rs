@@ -1,0 +1,176 @@
+//! What a session has used: tools, tokens and money.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tenon_log::line::Envelope;
+use tenon_log::summary::model_named;
+use tenon_log::surface;
+use tenon_sdk::State;
+use tenon_sdk::types::Message;
+
+use crate::screen::{cells, table};
+
+const BYTES_PER_TOKEN: usize = 4;
+
+pub type Prices = BTreeMap<String, Price>;
+
+pub static PRICES: State<Prices> = State::new(BTreeMap::new());
+
+/// Dollars for a million tokens. Cached input costs as other input does, unless it has its own price.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Price {
+    input: f64,
+    output: f64,
+    cache_read: Option<f64>,
+    cache_write: Option<f64>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Totals {
+    tools: BTreeMap<String, ToolUse>,
+    models: BTreeMap<String, ModelUse>,
+    /// What the next request would send, by source.
+    context: BTreeMap<String, Share>,
+    /// The tool and the starting time of each open call.
+    #[serde(skip)]
+    running: BTreeMap<String, (String, u64)>,
+}
+
+#[derive(Default, Serialize)]
+struct ToolUse {
+    calls: u64,
+    errors: u64,
+    ms: u64,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ModelUse {
+    replies: u64,
+    input_tokens: u64,
+    cache_read_tokens: u64,
+    cache_write_tokens: u64,
+    output_tokens: u64,
+    dollars: Option<f64>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Share {
+    messages: u64,
+    estimated_tokens: usize,
+}
+
+impl Totals {
+    pub fn note(&mut self, event: &Envelope) {
+        if !matches!(event.replaces(), Ok(None)) {
+            return;
+        }
+        let data = || serde_json::from_str::<Value>(event.data()).unwrap_or_default();
+        match &*event.kind {
+            "tool/call" => {
+                let data = data();
+                let [id, name] =
+                    ["callId", "name"].map(|field| data[field].as_str().unwrap_or_default().to_owned());
+                self.tools.entry(name.clone()).or_default().calls += 1;
+                self.running.insert(id, (name, event.time));
+            }
+            "tool/result" => {
+                if let Ok(Message { tool_call_id: Some(id), is_error, .. }) = event.message()
+                    && let Some((name, started)) = self.running.remove(&id)
+                {
+                    let tool = self.tools.entry(name).or_default();
+                    tool.errors += u64::from(is_error);
+                    // The result of an interrupted call is logged whenever the session is next opened.
+                    if data()["error"]["code"] != "TOOL_OUTCOME_UNKNOWN" {
+                        tool.ms += event.time.saturating_sub(started);
+                    }
+                }
+            }
+            "assistant/message" | "assistant/aside" => {
+                let data = data();
+                self.add_usage(model_named(&data["message"]["source"]), &data["usage"]);
+            }
+            // dsh logs a summary's usage here, having no asides.
+            "compaction/summary" if data()["llmStreamCall"] == true => {
+                self.add_usage(model_named(&data()), &data()["usage"]);
+            }
+            _ => {}
+        }
+    }
+
+    fn add_usage(&mut self, model: Option<String>, usage: &Value) {
+        let name = model.unwrap_or_else(|| "unknown".into());
+        let price = PRICES.with(|prices| prices.get(&name).copied());
+        let tokens = |field: &str| usage[field].as_u64().unwrap_or_default();
+        let used = self.models.entry(name).or_default();
+        used.replies += 1;
+        used.input_tokens += tokens("inputTokens");
+        used.cache_read_tokens += tokens("cacheReadTokens");
+        used.cache_write_tokens += tokens("cacheWriteTokens");
+        used.output_tokens += tokens("outputTokens");
+        used.dollars = price.map(|Price { input, output, cache_read, cache_write }| {
+            let items = [
+                (used.input_tokens, input),
+                (used.cache_read_tokens, cache_read.unwrap_or(input)),
+                (used.cache_write_tokens, cache_write.unwrap_or(input)),
+                (used.output_tokens, output),
+            ];
+            items.iter().map(|&(tokens, price)| tokens as f64 * price).sum::<f64>() / 1e6
+        });
+    }
+
+    pub fn note_context(&mut self, state: &tenon_log::State) {
+        for (_, message) in state.surface.entries() {
+            let share = self.context.entry(message.source_kind()).or_default();
+            share.messages += 1;
+            share.estimated_tokens += estimated_tokens(message);
+        }
+        if let Some(header) = state.request_header() {
+            self.context.entry("tool-definitions".into()).or_default().estimated_tokens +=
+                header.get().len() / BYTES_PER_TOKEN;
+        }
+    }
+
+    pub fn tables(&self) -> String {
+        let mut tools = vec![cells([&"TOOL", &"CALLS", &"ERRORS", &"MS"])];
+        tools
+            .extend(self.tools.iter().map(|(name, tool)| cells([name, &tool.calls, &tool.errors, &tool.ms])));
+
+        let mut models =
+            vec![cells([&"MODEL", &"REPLIES", &"INPUT", &"CACHE READ", &"CACHE WRITE", &"OUTPUT", &"COST"])];
+        for (name, used) in &self.models {
+            let cost = used.dollars.map_or("no price set".into(), |dollars| format!("${dollars:.4}"));
+            let ModelUse {
+                replies, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, ..
+            } = used;
+            models.push(cells([
+                name,
+                replies,
+                input_tokens,
+                cache_read_tokens,
+                cache_write_tokens,
+                output_tokens,
+                &cost,
+            ]));
+        }
+
+        let mut context = vec![cells([&"CONTEXT NOW, BY SOURCE", &"MESSAGES", &"TOKENS (ESTIMATED)"])];
+        context.extend(
+            self.context.iter().map(|(kind, share)| cells([kind, &share.messages, &share.estimated_tokens])),
+        );
+
+        [tools, models, context]
+            .iter()
+            .filter(|rows| rows.len() > 1)
+            .flat_map(|rows| ["\n".into(), table(rows)])
+            .collect()
+    }
+}
+
+pub fn estimated_tokens(message: &Message) -> usize {
+    surface::content_bytes(message).div_ceil(BYTES_PER_TOKEN)
+}
