@@ -53,7 +53,8 @@ fn an_edited_patch_changes_the_tools_of_the_next_step() {
 #[test]
 fn a_bad_change_is_named_and_changes_nothing() {
     let in_workspace = |rig: &Rig| rig.write("late.wasm", fs::read(fixture("greet")).unwrap());
-    let changes: [(&dyn Fn(&Rig) -> String, &str); 4] = [
+    type Patch<'a> = &'a dyn Fn(&Rig) -> String;
+    let changes: [(Patch, &str); 4] = [
         (&|_| "- id: tool-bash\n  disabled: [\n".into(), "patch.yml:"),
         (
             &|_| "- { id: tool-bash, disabled: true }\n- { id: persona, config: { nonsense: 1 } }".into(),

@@ -236,6 +236,33 @@ fn an_allowed_path_is_judged_by_where_it_leads() {
 }
 
 #[test]
+fn an_approval_for_one_file_writes_no_other_however_a_link_moves() {
+    let rig = with_rules("{ allow: [{ path: '${env:HOME}/allowed', permission: danger-full-access }] }");
+    let [allowed, other] = ["allowed", "other"].map(|name| rig.user_home.join(name));
+    let writes =
+        (0..200).map(|number| raised(json!({ "file_path": format!("link/{number}"), "content": "x" })));
+    let reply = writes.fold(Reply::new(), |reply, write| reply.call("write", write));
+    let (link, next) = (rig.path("link"), rig.path("next"));
+    symlink(&allowed, &link).unwrap();
+    std::thread::scope(|threads| {
+        let run =
+            threads.spawn(|| rig.ask(Script::new().then(reply).says("Done."), "go").assert_code(0).code);
+        for target in [&other, &allowed].into_iter().cycle().take_while(|_| !run.is_finished()) {
+            symlink(target, &next).and_then(|()| std::fs::rename(&next, &link)).unwrap();
+        }
+    });
+    assert!(outcomes(&rig).iter().any(|outcome| outcome == "allowed-by-rule"));
+    assert!(!other.exists());
+}
+
+#[test]
+fn reading_is_never_raised() {
+    let rig = with_rules("{ allow: [{ tool: read, permission: danger-full-access }] }");
+    let key = rig.write(rig.user_home.join(".ssh/id"), "made-up key");
+    check(&rig, "read", &[raised(json!({ "file_path": key }))], "made-up key", false);
+}
+
+#[test]
 fn a_whole_tool_can_be_denied_or_asked_about() {
     let rig = with_rules("{ deny: [{ tool: bash }], ask: [{ tool: glob }] }");
     check(&rig, "bash", &[plain("true")], r#"deny rule 1, {"tool":"bash"}"#, true);

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use tenon_sdk::types::{Output, ToolCall};
 use tenon_sdk::{Error, Plugin, Result, Scope, State, execute, exports};
 
-use crate::request::Request;
+use crate::request::{Request, Target};
 use crate::rules::{Config, Rules};
 
 static RULES: State<Option<Rc<Rules>>> = State::new(None);
@@ -73,8 +73,26 @@ impl exports::execute::Guest for Permissions {
         if Request::of(scope, &call)? != request {
             return Err(Error::failed("APPROVAL_STALE", "the path changed while it was being approved"));
         }
-        execute::wrap(&permitted, call).await
+        match (&request.target, &request.raise) {
+            (Target::File { path, .. }, Some(level)) => {
+                execute::wrap(&only(&permitted, path, level)?, call).await
+            }
+            _ => execute::wrap(&permitted, call).await,
+        }
     }
+}
+
+/// The tool resolves the path once more, by when a link may have moved again.
+fn only(permitted: &Scope, path: &String, level: &str) -> Result<Scope> {
+    let scope = permitted.narrow(std::slice::from_ref(path), false);
+    let roots = scope.ceiling().writable;
+    if roots.is_empty() || roots.iter().any(|root| root != path) {
+        return Err(Error::failed(
+            "FS_SANDBOX_DENIED",
+            format!("{path} cannot be written even with {level}"),
+        ));
+    }
+    Ok(scope)
 }
 
 impl exports::agent_disposed::Guest for Permissions {

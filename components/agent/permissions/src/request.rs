@@ -44,6 +44,8 @@ impl Request {
         let mut take = |name| Some(arguments.remove(name)?.as_str()?.to_owned());
         let (level, reason) = (take(LEVEL_ARGUMENT), take("justification"));
         let raise = match level {
+            // It does not offer the argument, and a scope cannot be held to reading one file.
+            _ if call.name == "read" => None,
             Some(level) if !consent::has_level(scope, &level)? => Some(level),
             _ => None,
         };

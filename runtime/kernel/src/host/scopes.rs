@@ -105,7 +105,7 @@ impl wit::HostScope for Guest {
     ) -> Result<Resource<Scope>> {
         let scope = self.ledger.get(&scope)?;
         // Resolved first: a root spelt with `..` or through a link could lie outside the ceiling.
-        let resolve = |root: &String| scope.ceiling.workspace.join(root).canonicalize().ok();
+        let resolve = |root: &String| tenon_os::files::resolve(&scope.ceiling, root).ok().map(PathBuf::from);
         let mut ceiling =
             scope.ceiling.writing_only(&writable.iter().filter_map(resolve).collect::<Vec<_>>());
         ceiling.network &= network;

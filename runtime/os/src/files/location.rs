@@ -124,13 +124,10 @@ impl<'a> Location<'a> {
         if self.path.starts_with(&self.ceiling.temp) && self.ceiling.can_write(&self.ceiling.temp) {
             self.ceiling.create_temp().map_err(|error| self.fail(error))?;
         }
-        let mut reached = PathBuf::from("/");
-        let mut folder = open_folder(CWD, reached.as_os_str()).map_err(|error| self.fail(error))?;
+        let mut folder = open_folder(CWD, OsStr::new("/")).map_err(|error| self.fail(error))?;
         for part in self.path.parent().into_iter().flatten().skip(1) {
-            reached.push(part);
             let next = match open_folder(&folder, part) {
                 Err(Errno::NOENT) if missing == Missing::Create => {
-                    self.ceiling.admit_write(&reached)?;
                     match rustix::fs::mkdirat(&folder, part, Mode::from_raw_mode(0o777)) {
                         Ok(()) | Err(Errno::EXIST) => open_folder(&folder, part),
                         Err(error) => Err(error),
@@ -177,6 +174,7 @@ impl<'a> Location<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Missing {
     Fail,
+    /// For a location that may be written, which takes the folders that lead to it.
     Create,
 }
 
