@@ -72,8 +72,9 @@ fn one_setting_adds_a_writable_cache() {
 
 #[test]
 fn process_pools_and_pseudo_terminals_work() {
-    let program =
-        "import multiprocessing, os; os.openpty(); print(multiprocessing.Pool(2).map(abs, [-1, -2]))";
+    // A fork server, Python's default since 3.14, listens on a Unix socket.
+    let pool = r#"multiprocessing.get_context("forkserver").Pool(2)"#;
+    let program = format!("import multiprocessing, os; os.openpty(); print({pool}.map(abs, [-1, -2]))");
     assert_eq!(outputs(&Rig::new(), [&format!("python3 -c '{program}'")]), ["[1, 2]\n"]);
 }
 

@@ -2,7 +2,8 @@
 
 use std::fs;
 use std::net::TcpListener;
-use std::os::unix::net::UnixListener;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -29,6 +30,7 @@ fn main() {
             the_background_cannot_plant_a_protected_path_but_the_user_can,
             the_hosts_sockets_are_out_of_reach,
             an_open_network_reaches_the_host,
+            commands_reach_each_others_unix_sockets,
             killing_ends_the_whole_tree_and_no_other,
             dropping_kills_a_running_command,
             the_background_may_print_until_the_sandbox_closes,
@@ -95,6 +97,10 @@ const SCATTER: &str = "trap '' TERM; sleep 300 & setsid sleep 300 & (setsid bash
 
 fn bash(script: &str) -> Command {
     Command { program: "bash".into(), arguments: vec!["-c".into(), script.into()], ..Command::default() }
+}
+
+fn python(statements: &str) -> String {
+    format!("python3 -c \"import threading; from socket import *; {statements}\"")
 }
 
 async fn finish(child: &Child) -> (String, String, Ending) {
@@ -181,12 +187,49 @@ async fn the_background_cannot_plant_a_protected_path_but_the_user_can(mut place
     assert_eq!(fs::read_to_string(settings).unwrap(), "the user's");
 }
 
-async fn the_hosts_sockets_are_out_of_reach(place: Place) {
+async fn the_hosts_sockets_are_out_of_reach(mut place: Place) {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     place.refuses(&format!(": </dev/tcp/127.0.0.1/{}", server.local_addr().unwrap().port()), "refused").await;
     let _server = UnixListener::bind(place.ceiling.workspace.join("socket")).unwrap();
-    let connect = "import socket; socket.socket(socket.AF_UNIX).connect('socket')";
-    place.refuses(&format!("python3 -c \"{connect}\""), "PermissionError").await;
+    place.refuses(&python("socket(AF_UNIX).connect('socket')"), "PermissionError").await;
+    place.allows("ln -s $PWD/socket /tmp/link").await;
+    place.refuses(&python("socket(AF_UNIX).connect('/tmp/link')"), "PermissionError").await;
+    place.refuses("ln socket $TMPDIR/link", "cross-device").await;
+
+    let listen = format!("ctypes.CDLL(None, use_errno=True).syscall({}, 1, 8, None)", libc::SYS_seccomp);
+    let errno = place.run(&python(&format!("import ctypes; {listen}; print(ctypes.get_errno())"))).await.0;
+    assert_eq!(errno.trim(), libc::EPERM.to_string());
+
+    let _receiver = UnixDatagram::bind(place.ceiling.workspace.join("datagrams")).unwrap();
+    for sender in
+        ["socket(AF_UNIX, SOCK_DGRAM)", "socket(AF_UNIX, SOCK_RAW)", "socketpair(type=SOCK_DGRAM)[0]"]
+    {
+        place.refuses(&python(&format!("{sender}.sendto(b'x', 'datagrams')")), "PermissionError").await;
+    }
+
+    let name = place.root.to_str().unwrap();
+    let _server = UnixListener::bind_addr(&SocketAddr::from_abstract_name(name).unwrap()).unwrap();
+    let connect = python(&format!("socket(AF_UNIX).connect(chr(0) + '{name}')"));
+    place.refuses(&connect, "ConnectionRefusedError").await;
+    place.ceiling.network = true;
+    place.refuses(&connect, "PermissionError").await;
+}
+
+async fn commands_reach_each_others_unix_sockets(place: Place) {
+    let temp = format!("'{}/socket'", place.ceiling.temp.display());
+    for address in [&temp, "'/tmp/socket'", "'relative'", "chr(0) + 'abstract'"] {
+        let serve = "s.listen(); print(flush=True); s.accept()[0].send(b'hello')";
+        let serve = python(&format!("s = socket(AF_UNIX); s.bind({address}); {serve}"));
+        let _server = place.start(&format!("cd /tmp; {serve}")).await;
+        let connect = format!("threading.Thread(target=s.connect, args=[{address}])");
+        let call =
+            python(&format!("s = socket(AF_UNIX); t = {connect}; t.start(); t.join(); print(s.recv(5))"));
+        assert_eq!(
+            place.run(&format!("cd /tmp; {call}")).await,
+            ("b'hello'\n".into(), "".into(), Ending::Code(0))
+        );
+    }
+    place.refuses(&python("socket(AF_UNIX).connect('/tmp/absent')"), "FileNotFoundError").await;
 }
 
 async fn an_open_network_reaches_the_host(mut place: Place) {

@@ -9,6 +9,7 @@
 //! and supervisor end everything below them when their socket closes, which the kernel sees to
 //! however the host dies.
 
+mod connector;
 mod guards;
 mod handle;
 mod keeper;

@@ -104,6 +104,16 @@ pub(super) fn writable_roots(ceiling: &Ceiling) -> impl Iterator<Item = &Path> {
     ceiling.writable.iter().map(PathBuf::as_path).filter(|root| ceiling.can_write(root))
 }
 
+/// The mounts that commands can write and no program of the host's uses.
+pub(super) fn private_folders(ceiling: &Ceiling) -> impl Iterator<Item = &Path> {
+    let is_the_hosts = |folder: &Path| {
+        let named = ceiling.writable.iter().chain(ceiling.visible.iter().flatten());
+        named.chain([&ceiling.workspace]).any(|path| folder.starts_with(path))
+    };
+    let temp = writable_roots(ceiling).filter(|root| *root == ceiling.temp);
+    SCRATCH.map(Path::new).into_iter().filter(move |folder| !is_the_hosts(folder)).chain(temp)
+}
+
 /// The entries of the host's scratch folders that hold the work. All of an entry is kept, since a
 /// workspace may be a subfolder of its repository.
 fn kept_in_scratch(ceiling: &Ceiling) -> BTreeSet<PathBuf> {

@@ -13,7 +13,7 @@ use super::checked;
 
 /// Returns the child's id in the parent, and `None` in the child.
 pub(super) fn fork() -> io::Result<Option<Pid>> {
-    // SAFETY: no process of a sandbox starts a thread, so the child inherits no held lock.
+    // SAFETY: no process of a sandbox that forks starts a thread, so the child inherits no held lock.
     checked(unsafe { libc::fork() }).map(Pid::from_raw)
 }
 
