@@ -108,6 +108,7 @@ fn spells(word: &str, flag: &Arg) -> bool {
 /// The name and purpose of each command that the launcher runs itself.
 pub fn own_commands() -> BTreeMap<String, String> {
     let commands = [
+        crate::credentials::Command::command(),
         crate::plugin::Command::command(),
         crate::trust::Command::command(),
         crate::doctor::Command::command(),

@@ -12,7 +12,7 @@ use crate::folders::{Folders, resolve_links};
 const PROJECT_CONFIGURATION: &str = ".tenon";
 
 /// `plugins` has each plugin's private store, and so its tokens.
-const HIDDEN_IN_TENON_HOME: [&str; 3] = ["sessions", "credentials", "plugins"];
+const HIDDEN_IN_TENON_HOME: [&str; 3] = ["sessions", tenon_os::credentials::FOLDER, "plugins"];
 
 const HIDDEN_IN_USER_HOME: [&str; 22] = [
     ".ssh",

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 use tenon_config::Workspace;
+use tenon_os::credentials::{self, Credentials};
 
 /// All paths have their links resolved. Dropping it removes what it created.
 pub struct Folders {
@@ -28,10 +29,21 @@ impl Folders {
         };
         let (workspace, home) = match workspace {
             Workspace::Current => {
+                // A sandbox can hide only what exists when a command starts, and a key may be stored
+                // while one runs. Where the folder cannot be made, no key can be stored either.
+                let _ = Credentials::in_home(home).create_folder();
                 let current = std::env::current_dir();
                 (current.context("the current folder is gone; change to another")?, home.to_owned())
             }
-            Workspace::Scratch => (create("workspace")?, create("home")?),
+            Workspace::Scratch => {
+                let scratch = create("home")?;
+                // Stored keys serve wherever those of the environment do.
+                std::os::unix::fs::symlink(
+                    home.join(credentials::FOLDER),
+                    scratch.join(credentials::FOLDER),
+                )?;
+                (create("workspace")?, scratch)
+            }
         };
         Ok(Self { workspace, home, temp: create("tmp")?, _private: private })
     }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod ceiling;
+mod credentials;
 mod doctor;
 mod folders;
 mod launch;
@@ -47,6 +48,10 @@ fn run() -> Result<u8> {
 
     if command.as_deref() == Some("plugin") {
         return arguments::of_command::<plugin::Command>(for_app, &flags).run(&library, &flags);
+    }
+
+    if command.as_deref() == Some("credentials") {
+        return arguments::of_command::<credentials::Command>(for_app, &flags).run(&home);
     }
 
     if command.as_deref() == Some("trust") {

@@ -3,6 +3,7 @@
 //! Every operation takes the [`Ceiling`] that it must stay within.
 
 pub mod ceiling;
+pub mod credentials;
 mod error;
 pub mod files;
 pub mod git;

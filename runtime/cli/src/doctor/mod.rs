@@ -51,7 +51,7 @@ impl Command {
         let settings = blueprint.as_ref().map(|blueprint| blueprint.sandbox.clone()).unwrap_or_default();
         let sections = [
             ("Setup", vec![setup::home(home), setup::configuration(&blueprint)]),
-            ("Keys", blueprint.as_ref().map(setup::keys).unwrap_or_default()),
+            ("Keys", blueprint.as_ref().map(|blueprint| setup::keys(blueprint, home)).unwrap_or_default()),
             ("Sandbox", sandbox::checks(&settings, home)),
         ];
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use tenon_config::HttpGrant;
+use tenon_os::credentials::Credentials;
 use tenon_os::http::{self, Allowed, Secret};
 
 use super::{Check, Verdict};
@@ -32,16 +33,17 @@ pub fn configuration(blueprint: &Result<Blueprint>) -> Check {
 }
 
 /// Tests each key's presence and form. Nothing is sent.
-pub fn keys(blueprint: &Blueprint) -> Vec<Check> {
+pub fn keys(blueprint: &Blueprint, home: &Path) -> Vec<Check> {
+    let stored = Credentials::in_home(home);
     let (mut usable, mut missing) = (BTreeMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
     let mut malformed = BTreeSet::new();
     for grant in blueprint.rows.iter().flat_map(|row| &row.grants.http) {
         let HttpGrant::WithSecret { origin, secret: name, header, .. } = grant else { continue };
-        if std::env::var(name).unwrap_or_default().trim().is_empty() {
+        if stored.lacks(name) {
             missing.insert(name.as_str());
             continue;
         }
-        let secret = Some(Secret { variable: name.clone(), header: header.clone() });
+        let secret = Some(Secret { variable: name.clone(), header: header.clone(), stored: stored.clone() });
         let checked = http::check(&[Allowed { origin: origin.clone(), secret }], origin);
         match checked.and_then(|()| http::origin_of(origin)) {
             Ok(origin) => usable.entry(name).or_default().insert(origin),
@@ -56,7 +58,9 @@ pub fn keys(blueprint: &Blueprint) -> Vec<Check> {
         present.chain(malformed.iter().map(|why| Verdict::Failed.because(why))).collect();
     if checks.is_empty() && !missing.is_empty() {
         let names = Vec::from_iter(missing).join(", ");
-        checks.push(Verdict::Warning.because(format_args!("no key is set\nset one of {names}")));
+        checks.push(Verdict::Warning.because(format_args!(
+            "no key is set\nset one of {names}, or store it with `tenon credentials set NAME`"
+        )));
     }
     checks
 }

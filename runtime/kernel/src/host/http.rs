@@ -1,8 +1,10 @@
 //! HTTP to the origins that a row names.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use tenon_config::{HttpGrant, Row};
+use tenon_os::credentials::Credentials;
 use tenon_os::{Error, http};
 use tokio::sync::Mutex;
 use wasmtime::Result;
@@ -29,12 +31,13 @@ pub fn secret_names(row: &Row) -> impl Iterator<Item = String> {
 }
 
 /// The row's grants, if they and the manifest let it send to `url` now.
-fn admit(fiber: &Fiber, url: &str) -> tenon_os::Result<Vec<http::Allowed>> {
+fn admit(fiber: &Fiber, home: &Path, url: &str) -> tenon_os::Result<Vec<http::Allowed>> {
     let origin = http::origin_of(url)?;
     let allowed = |grant: &HttpGrant| match grant.clone() {
         HttpGrant::Origin(origin) => http::Allowed { origin, secret: None },
         HttpGrant::WithSecret { origin, secret, header } => {
-            http::Allowed { origin, secret: Some(http::Secret { variable: secret, header }) }
+            let secret = http::Secret { variable: secret, header, stored: Credentials::in_home(home) };
+            http::Allowed { origin, secret: Some(secret) }
         }
     };
     let allowed: Vec<_> = fiber.row.grants.http.iter().map(allowed).collect();
@@ -57,7 +60,7 @@ fn admit(fiber: &Fiber, url: &str) -> tenon_os::Result<Vec<http::Allowed>> {
 
 impl wit::Host for Guest {
     fn check(&mut self, url: String) -> Answer<()> {
-        answer(admit(&self.fiber, &url).map(drop))
+        answer(admit(&self.fiber, &self.core.home, &url).map(drop))
     }
 }
 
@@ -78,7 +81,7 @@ impl<T> wit::HostWithStore<T> for Host {
         }
         let wit::Request { method, url, headers, idle_timeout_ms } = request;
         let sent = scope.run(async {
-            let allowed = admit(&fiber, &url)?;
+            let allowed = admit(&fiber, &core.home, &url)?;
             core.http.send(&allowed, http::Request { method, url, headers, idle_timeout_ms }, body).await
         });
         store.hand_over(sent.await.map(|response| Response {

@@ -18,6 +18,12 @@ pub type Journal = Arc<Mutex<store::Journal>>;
 pub(super) fn root<T>(host: &Accessor<T, Host>) -> tenon_os::Result<PathBuf> {
     let (home, fiber) = (&host.core().home, host.fiber());
     match &fiber.row.grants.store {
+        // In any case, as some file systems ignore it.
+        Some(shared) if shared.eq_ignore_ascii_case(tenon_os::credentials::FOLDER) => {
+            Err(tenon_os::Error::Denied(
+                "only the host reads the stored credentials; choose another store".into(),
+            ))
+        }
         Some(shared) => Ok(home.join(shared)),
         // What it wrote would outlive it, and be there for the next child of its name.
         None if fiber.row.is_child() => Err(fiber.denial("use a store", "store: NAME")),

@@ -4,6 +4,7 @@ use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use url::Url;
 
 use super::{header_name, invalid};
+use crate::credentials::Credentials;
 use crate::{Error, Result};
 
 /// Anything shorter is a placeholder, and masking it would only garble the server's message.
@@ -16,12 +17,13 @@ pub struct Allowed {
     pub secret: Option<Secret>,
 }
 
-/// Sets `header` from an environment variable. In `authorization` it goes as a bearer token,
-/// unless it names a scheme itself.
+/// Sets `header` from an environment variable, or from what is stored under its name. In
+/// `authorization` it goes as a bearer token, unless it names a scheme itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Secret {
     pub variable: String,
     pub header: String,
+    pub stored: Credentials,
 }
 
 /// A secret that has been read. It has no `Debug`, so that it cannot reach a log.
@@ -71,14 +73,18 @@ pub fn check(allowed: &[Allowed], url: &str) -> Result<()> {
 pub(super) fn admit(allowed: &[Allowed], url: &str) -> Result<(Url, Option<Credential>)> {
     let url = parse(url)?;
     let origin = url.origin();
-    let grant = allowed
-        .iter()
-        .filter(|grant| parse(&grant.origin).is_ok_and(|granted| granted.origin() == origin))
+    let grants =
+        allowed.iter().filter(|grant| parse(&grant.origin).is_ok_and(|granted| granted.origin() == origin));
+    let grant = (grants.clone())
         .min_by_key(|grant| grant.secret.is_none())
         .ok_or_else(|| Error::Denied(format!("may not reach {}", origin.ascii_serialization())))?;
-    let read =
-        |secret: &Secret| Credential::new(secret, &std::env::var(&secret.variable).unwrap_or_default());
-    Ok((url, grant.secret.as_ref().map(read).transpose()?))
+    let Some(secret) = &grant.secret else { return Ok((url, None)) };
+    let text = secret.stored.look_up(&secret.variable)?;
+    // Granting the origin bare as well makes its secret optional.
+    if text.is_empty() && grants.into_iter().any(|grant| grant.secret.is_none()) {
+        return Ok((url, None));
+    }
+    Ok((url, Some(Credential::new(secret, &text)?)))
 }
 
 fn parse(text: &str) -> Result<Url> {

@@ -37,7 +37,8 @@ fn post(url: &str) -> Request {
 }
 
 fn secret(header: &str) -> Secret {
-    Secret { variable: "TENON_TEST_UNSET_KEY".into(), header: header.into() }
+    let stored = crate::credentials::Credentials::in_home(env!("CARGO_MANIFEST_DIR").as_ref());
+    Secret { variable: "TENON_TEST_UNSET_KEY".into(), header: header.into(), stored }
 }
 
 async fn send(client: &Client, request: Request) -> Result<Response> {

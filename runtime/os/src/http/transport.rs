@@ -64,7 +64,10 @@ fn builder() -> reqwest::ClientBuilder {
 fn build(builder: reqwest::ClientBuilder) -> Result<reqwest::Client> {
     builder.build().map_err(|error| {
         let cause = root_cause(&error);
-        let fix = "install the system's CA certificates, or name a bundle in SSL_CERT_FILE";
+        let fix = match std::env::var("SSL_CERT_FILE") {
+            Ok(file) => format!("SSL_CERT_FILE names {file}, which must hold certificates as PEM"),
+            Err(_) => "install the system's CA certificates, or name a bundle in SSL_CERT_FILE".to_owned(),
+        };
         Error::failed("CERTIFICATE", format!("cannot set up HTTPS: {cause}; {fix}"))
     })
 }
