@@ -1,9 +1,20 @@
 //! Choosing a provider, what is sent to it, and what becomes of its replies.
 
+mod across;
 mod asides;
+mod chat_requests;
+mod chat_streams;
+mod credentials;
 mod failures;
+mod images;
+mod messages;
+mod named;
+mod network;
+mod peers;
 mod replies;
 mod requests;
+mod responses;
+mod wire;
 
 use serde_json::{Value, json};
 

@@ -91,9 +91,9 @@
         dialect: deepseek
         rank: 10
       grants:
-        provide: [tenon:agent/llm-adapter]
-        listen: [tenon:agent/agent-disposed]
-        import: [tenon:agent/llm-registry, tenon:agent/session-reader, tenon:agent/assistant-stream]
+        provide: &adapter-provides [tenon:agent/llm-adapter]
+        listen: &adapter-listens [tenon:agent/agent-disposed]
+        import: &adapter-imports [tenon:agent/llm-registry, tenon:agent/session-reader, tenon:agent/assistant-stream]
         http:
           - origin: ${env:DEEPSEEK_BASE_URL:-https://api.deepseek.com/anthropic}
             secret: DEEPSEEK_API_KEY
@@ -109,13 +109,135 @@
         dialect: anthropic
         rank: 20
       grants:
-        provide: [tenon:agent/llm-adapter]
-        listen: [tenon:agent/agent-disposed]
-        import: [tenon:agent/llm-registry, tenon:agent/session-reader, tenon:agent/assistant-stream]
+        provide: *adapter-provides
+        listen: *adapter-listens
+        import: *adapter-imports
         http:
           - origin: ${env:ANTHROPIC_BASE_URL:-https://api.anthropic.com}
             secret: ANTHROPIC_API_KEY
             header: x-api-key
+
+    - id: llm-openai
+      name: llm-responses
+      config:
+        provider: openai
+        base-url: ${env:OPENAI_BASE_URL:-https://api.openai.com/v1}
+        default-model: gpt-5.6
+        rank: 30
+      grants:
+        provide: *adapter-provides
+        listen: *adapter-listens
+        import: *adapter-imports
+        http:
+          - origin: ${env:OPENAI_BASE_URL:-https://api.openai.com/v1}
+            secret: OPENAI_API_KEY
+            header: authorization
+
+    # Granting an origin bare as well makes its key optional.
+    - id: llm-openai-chat
+      name: llm-chat
+      config:
+        provider: openai-chat
+        base-url: ${env:OPENAI_BASE_URL:-https://api.openai.com/v1}
+        rank: 40
+      grants:
+        provide: *adapter-provides
+        listen: *adapter-listens
+        import: *adapter-imports
+        http:
+          - origin: ${env:OPENAI_BASE_URL:-https://api.openai.com/v1}
+            secret: OPENAI_API_KEY
+            header: authorization
+          - ${env:OPENAI_BASE_URL:-https://api.openai.com/v1}
+
+    # These cost nothing and reach nowhere until a patch enables them.
+    - id: llm-openrouter
+      name: llm-chat
+      disabled: true
+      config:
+        provider: openrouter
+        base-url: ${env:OPENROUTER_BASE_URL:-https://openrouter.ai/api/v1}
+        dialect: openrouter
+        rank: 50
+      grants:
+        provide: *adapter-provides
+        listen: *adapter-listens
+        import: *adapter-imports
+        http:
+          - origin: ${env:OPENROUTER_BASE_URL:-https://openrouter.ai/api/v1}
+            secret: OPENROUTER_API_KEY
+            header: authorization
+
+    - id: llm-gemini
+      name: llm-chat
+      disabled: true
+      config:
+        provider: gemini
+        base-url: ${env:GEMINI_BASE_URL:-https://generativelanguage.googleapis.com/v1beta/openai}
+        dialect: gemini
+        rank: 50
+      grants:
+        provide: *adapter-provides
+        listen: *adapter-listens
+        import: *adapter-imports
+        http:
+          - origin: ${env:GEMINI_BASE_URL:-https://generativelanguage.googleapis.com/v1beta/openai}
+            secret: GEMINI_API_KEY
+            header: authorization
+
+    - id: llm-ollama
+      name: llm-chat
+      disabled: true
+      config:
+        provider: ollama
+        base-url: ${env:OLLAMA_BASE_URL:-http://127.0.0.1:11434/v1}
+        dialect: ollama
+        rank: 50
+      grants:
+        provide: *adapter-provides
+        listen: *adapter-listens
+        import: *adapter-imports
+        http:
+          - origin: ${env:OLLAMA_BASE_URL:-http://127.0.0.1:11434/v1}
+            secret: OLLAMA_API_KEY
+            header: authorization
+          - ${env:OLLAMA_BASE_URL:-http://127.0.0.1:11434/v1}
+
+    - id: llm-vllm
+      name: llm-chat
+      disabled: true
+      config:
+        provider: vllm
+        base-url: ${env:VLLM_BASE_URL:-http://127.0.0.1:8000/v1}
+        dialect: generic
+        rank: 50
+      grants:
+        provide: *adapter-provides
+        listen: *adapter-listens
+        import: *adapter-imports
+        http:
+          - origin: ${env:VLLM_BASE_URL:-http://127.0.0.1:8000/v1}
+            secret: VLLM_API_KEY
+            header: authorization
+          - ${env:VLLM_BASE_URL:-http://127.0.0.1:8000/v1}
+
+    - id: llm-llama-cpp
+      name: llm-chat
+      disabled: true
+      config:
+        provider: llama-cpp
+        base-url: ${env:LLAMA_BASE_URL:-http://127.0.0.1:8080/v1}
+        dialect: generic
+        rank: 50
+      grants:
+        provide: *adapter-provides
+        listen: *adapter-listens
+        import: *adapter-imports
+        http:
+          - origin: ${env:LLAMA_BASE_URL:-http://127.0.0.1:8080/v1}
+            secret: LLAMA_API_KEY
+            header: authorization
+          - ${env:LLAMA_BASE_URL:-http://127.0.0.1:8080/v1}
 
     - id: fs-local
       name: fs-local

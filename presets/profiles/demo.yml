@@ -7,6 +7,10 @@ patch:
     disabled: true
   - id: llm-anthropic
     disabled: true
+  - id: llm-openai
+    disabled: true
+  - id: llm-openai-chat
+    disabled: true
   - insert:
       - id: app-demo
         name: app-demo

@@ -7,6 +7,8 @@ patch:
         name: app-headless
         grants:
           console: true
+          # With `fs`, to read the files of --image.
+          scopes: true
           provide: [tenon:kernel/app]
-          import: [tenon:agent/agents]
+          import: [tenon:agent/agents, tenon:agent/fs]
           listen: [tenon:agent/session-event]

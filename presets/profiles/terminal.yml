@@ -10,5 +10,5 @@ patch:
           consent: true
           scopes: true
           provide: [tenon:kernel/app]
-          import: [tenon:agent/agents, tenon:agent/approvals]
+          import: [tenon:agent/agents, tenon:agent/approvals, tenon:agent/fs, tenon:agent/llm-models]
           listen: [tenon:agent/session-event, tenon:agent/assistant-stream]

@@ -76,3 +76,10 @@ fn a_listener_learns_the_built_in_or_configured_context_window() {
         assert_contains(&run.requests[1].user_text(), &format!("a window of {window}."));
     }
 }
+
+#[test]
+fn an_aside_needs_its_grant() {
+    let run = overflow(&with_probe(Rig::new(), &IMPORTS[1..]), "deepseek/m", |script| script);
+    assert_contains(&run.stderr, "tenon:agent/llm-aside");
+    assert_eq!(run.requests.len(), 1);
+}

@@ -2,14 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::wire::settings;
 use super::{ANTHROPIC_KEY, anthropic, blocks, glob_call};
-use crate::support::{Reply, Request, Rig, Script, assert_contains};
-
-fn settings(request: &Request) -> Value {
-    let mut body = request.body.clone();
-    body.as_object_mut().unwrap().retain(|key, _| !["system", "tools", "messages"].contains(&key.as_str()));
-    body
-}
+use crate::support::{Reply, Rig, Script, assert_contains};
 
 fn thinking(text: &str, signature: &str) -> Value {
     json!({ "type": "thinking", "thinking": text, "signature": signature })

@@ -32,7 +32,7 @@ impl Model {
             for stream in listener.incoming().flatten().take_while(|_| !state.lock().unwrap().closed) {
                 let state = state.clone();
                 // A client may hang up at any point, and its test says whether it should have.
-                thread::spawn(move || serve(&stream, &state).ok());
+                thread::spawn(move || stream.set_nodelay(true).and_then(|()| serve(&stream, &state)).ok());
             }
         });
         model
@@ -40,6 +40,12 @@ impl Model {
 
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
+    }
+
+    /// Answers as this model on a connection that was accepted elsewhere, such as over TLS.
+    pub fn responder<S: Read + Write>(&self) -> impl Fn(S) -> io::Result<()> + use<S> {
+        let state = self.state.clone();
+        move |stream| serve(stream, &state)
     }
 
     /// Replaces what is left of the script. A request past its end gets a 400.
@@ -75,14 +81,13 @@ impl Drop for Model {
     }
 }
 
-fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
-    stream.set_nodelay(true)?;
+fn serve(stream: impl Read + Write, state: &Mutex<State>) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
     loop {
         let request = read_request(&mut reader)?;
         let (number, step) = state.lock().unwrap().record(&request);
         let reply = step.map_or_else(|| Reply::error(400, "the script has ended"), |step| step(&request));
-        stream.write_all(response(&reply, number).as_bytes())?;
+        reader.get_mut().write_all(response(&reply, number).as_bytes())?;
         match reply.ending {
             Ending::Whole => {}
             Ending::Cut => return Ok(()),

@@ -55,8 +55,30 @@ impl Request {
             .collect()
     }
 
-    /// Providers insist that the message after some calls answers exactly those.
+    /// Providers insist that what follows some calls answers exactly those.
     pub(super) fn check_pairing(&self) -> Result<(), String> {
+        self.check_blocks_pair().and_then(|()| self.check_items_pair())
+    }
+
+    /// In Chat Completions and Responses, each result is an item of its own.
+    fn check_items_pair(&self) -> Result<(), String> {
+        let mut open = std::collections::VecDeque::new();
+        let end = serde_json::json!({ "role": "user" });
+        for item in self.messages().iter().chain(items(&self.body["input"])).chain([&end]) {
+            let is_result = item["role"] == "tool" || item["type"] == "function_call_output";
+            if is_result && open.pop_front() != item.get("tool_call_id").or(item.get("call_id")) {
+                return Err(format!("this result is not the one that is due: {item}"));
+            }
+            if item["role"] == "user" && !open.is_empty() {
+                return Err(format!("the calls {open:?} have no result"));
+            }
+            open.extend(items(&item["tool_calls"]).iter().map(|call| &call["id"]));
+            open.extend(item.get("call_id").filter(|_| !is_result));
+        }
+        Ok(())
+    }
+
+    fn check_blocks_pair(&self) -> Result<(), String> {
         let mut open = Vec::new();
         for message in self.messages().iter().chain([&Value::Null]) {
             let answered: Vec<_> =

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use super::{Log, Model, Run, Running, Script, log, tools};
 
 pub struct Rig {
-    /// Both providers' base URLs point here. Only `deepseek` has a key.
+    /// The base URL of every enabled provider points here. Only `deepseek` has a key.
     pub model: Model,
     /// Holds the folders below. A file directly in it is outside all of them.
     pub root: PathBuf,
@@ -47,6 +47,7 @@ impl Rig {
             ("DEEPSEEK_API_KEY", Self::API_KEY.into()),
             ("DEEPSEEK_BASE_URL", model.url().into()),
             ("ANTHROPIC_BASE_URL", model.url().into()),
+            ("OPENAI_BASE_URL", model.url().into()),
         ];
         let environment = environment.map(|(name, value)| (name.to_owned(), value)).into();
         Self {

@@ -64,6 +64,13 @@ impl Terminal {
         self
     }
 
+    #[track_caller]
+    pub fn wait_for_no_echo(&mut self) -> &mut Self {
+        let modes = || rustix::termios::tcgetattr(&self.keyboard).unwrap().local_modes;
+        super::wait_until("typing is hidden", || !modes().contains(rustix::termios::LocalModes::ECHO));
+        self
+    }
+
     pub fn screen(&self) -> String {
         String::from_utf8_lossy(&self.shown.lock().unwrap()).replace("\r\n", "\n")
     }

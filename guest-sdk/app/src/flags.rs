@@ -14,7 +14,11 @@ pub fn apply(
     options: &mut AgentOptions,
 ) -> Result<(), lexopt::Error> {
     match name.as_str() {
-        "model" => options.route = route(&parser.value()?.string()?)?,
+        "model" => {
+            let named = route(&parser.value()?.string()?)?;
+            (options.route.provider, options.route.model) = (named.provider, named.model);
+        }
+        "effort" => options.route.reasoning_effort = Some(parser.value()?.string()?),
         "preset" => options.preset = Some(parser.value()?.string()?),
         "max-steps" => options.max_steps = Some(step_limit(&parser.value()?.string()?)?),
         "continue" | "resume" | "session-id" if options.history != History::Fresh => {
@@ -33,7 +37,7 @@ pub fn route(text: &str) -> Result<Route, String> {
         Some((provider, model)) if !provider.is_empty() && !model.is_empty() => {
             Ok(Route { provider: Some(provider.into()), model: Some(model.into()), ..Route::default() })
         }
-        _ => Err(format!("--model takes PROVIDER/MODEL, such as deepseek/deepseek-flash, not `{text}`")),
+        _ => Err(format!("name the model as PROVIDER/MODEL, such as deepseek/deepseek-flash, not `{text}`")),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Runs one task on a new or resumed agent and shows it on the console. An app calls [`run`] from its
 //! `main`, and [`observe`] from its `session-event` listener.
 
+mod attachments;
 mod escape;
 pub mod flags;
 mod happening;
@@ -17,6 +18,7 @@ use tenon_sdk::futures::future::{Either, pending, select};
 use tenon_sdk::types::{AgentOptions, Delivery, Event, Message};
 use tenon_sdk::{Error, Result, State};
 
+pub use crate::attachments::Attachments;
 pub use crate::escape::{glimpse, json_line, printable};
 pub use crate::happening::Happening;
 pub use crate::outcome::Outcome;
@@ -45,6 +47,15 @@ static WATCHED: State<Option<Rc<Watched>>> = State::new(None);
 
 /// Returns the exit code. `task` is a future so that a signal can end the wait for standard input.
 pub async fn run(style: Style, options: AgentOptions, task: impl Future<Output = Result<String>>) -> u8 {
+    run_message(style, options, async { Ok(Message::user("user", task.await?)) }).await
+}
+
+/// As [`run`], for a task that is more than text.
+pub async fn run_message(
+    style: Style,
+    options: AgentOptions,
+    task: impl Future<Output = Result<Message>>,
+) -> u8 {
     let outcome = perform(style, options, task).await.unwrap_or_else(Outcome::failed);
     let watched = WATCHED.with(Option::take);
     if watched.as_ref().is_some_and(|watched| watched.reader_left.get()) {
@@ -85,7 +96,7 @@ pub async fn observe(session: &str, events: &[Event]) -> Result<()> {
 async fn perform(
     style: Style,
     options: AgentOptions,
-    task: impl Future<Output = Result<String>>,
+    task: impl Future<Output = Result<Message>>,
 ) -> Result<Outcome> {
     let mut signal = pin!(next_signal());
     let starting = pin!(async { Ok((task.await?, agents::start(options).await?)) });
@@ -108,7 +119,7 @@ async fn perform(
         watched.print(json::session(&watched.session, &watched.agent.workspace().await?)).await?;
     }
 
-    watched.agent.send(Message::user("user", task), Delivery::FollowUp).await?;
+    watched.agent.send(task, Delivery::FollowUp).await?;
     match select(signal, pin!(watched.agent.idle())).await {
         Either::Right((end, _)) => Ok(Outcome::of_turn(end?)),
         // Nothing waits for a second signal, so that one ends the process at once.

@@ -10,6 +10,7 @@ pub enum Command {
     Run {
         options: AgentOptions,
         task: Option<String>,
+        images: Vec<String>,
     },
 }
 
@@ -20,17 +21,18 @@ pub fn wants_json(arguments: &[String]) -> bool {
 
 pub fn parse(arguments: Vec<String>) -> Result<Command, lexopt::Error> {
     let mut options = flags::defaults();
-    let mut words = Vec::new();
+    let (mut words, mut images) = (Vec::new(), Vec::new());
     let mut parser = lexopt::Parser::from_args(arguments);
     while let Some(argument) = parser.next()? {
         match argument {
             Short('h') | Long("help") => return Ok(Command::Help),
             Long("json") => {}
+            Long("image") => images.push(parser.value()?.string()?),
             Long(name) => flags::apply(String::from(name), &mut parser, &mut options)?,
             Value(word) => words.push(word.string()?),
             _ => return Err(argument.unexpected()),
         }
     }
     let task = (!words.is_empty() && words != ["-"]).then(|| words.join(" "));
-    Ok(Command::Run { options, task })
+    Ok(Command::Run { options, task, images })
 }

@@ -3,7 +3,7 @@
 mod arguments;
 
 use serde::Deserialize;
-use tenon_app::Style;
+use tenon_app::{Attachments, Style};
 use tenon_sdk::console::{self, Channel};
 use tenon_sdk::types::Event;
 use tenon_sdk::{Error, Plugin, Result, Scope, State, exports};
@@ -23,7 +23,7 @@ static PROGRESS: State<Option<bool>> = State::new(None);
 
 struct Headless;
 
-tenon_sdk::plugin!(Headless, exports: [app, session_event], optional: [agents]);
+tenon_sdk::plugin!(Headless, exports: [app, session_event], optional: [agents, fs]);
 
 impl Plugin for Headless {
     type Config = Config;
@@ -44,7 +44,10 @@ impl exports::app::Guest for Headless {
             Style::Plain
         };
         Ok(match arguments::parse(arguments) {
-            Ok(Command::Run { options, task }) => tenon_app::run(style, options, task_text(task)).await,
+            Ok(Command::Run { options, task, images }) => {
+                let message = async { Ok(Attachments::of(&images).await?.with_text(task_text(task).await?)) };
+                tenon_app::run_message(style, options, message).await
+            }
             Ok(Command::Help) => match console::write(Channel::Stdout, include_str!("help.txt").into()).await
             {
                 Err(error) if error.code() != "CLOSED" => return Err(error),

@@ -1,10 +1,15 @@
 //! The lines that start with a slash.
 
+use tenon_app::Attachments;
+use tenon_sdk::agents::Agent;
 use tenon_sdk::{Error, Result, approvals, consent, scopes};
 
-use crate::screen;
+use crate::{model, screen};
 
 const HELP: &str = "\
+/model [NAME]       Show the model, or go on with another PROVIDER/MODEL
+/effort LEVEL       Reason more or less: off, minimal, low, medium, high, xhigh or max
+/image FILE         Send an image with the next message
 /permission [MODE]  Show the permission, or change it
 /approvals          List the calls that are always allowed in this folder
 /forget N           Ask about the Nth of them again
@@ -20,7 +25,7 @@ pub enum Next {
     Quit,
 }
 
-pub async fn run(line: &str) -> Result<Next> {
+pub async fn run(line: &str, agent: &Agent, attachments: &mut Attachments) -> Result<Next> {
     let words: Vec<_> = line.split_whitespace().collect();
     let (said, next) = match words[..] {
         [] => return Ok(Next::Prompt),
@@ -28,6 +33,12 @@ pub async fn run(line: &str) -> Result<Next> {
         [first, ..] if !line.starts_with('/') || first[1..].contains(['/', '.']) => return Ok(Next::Send),
         ["/quit" | "/exit"] => return Ok(Next::Quit),
         ["/help"] => (Ok(HELP.into()), Next::Prompt),
+        ["/model"] => (model::show(agent).await, Next::Prompt),
+        ["/model", name] => (model::choose(agent, name).await, Next::Prompt),
+        ["/effort", level] => (model::choose_effort(agent, level).await, Next::Prompt),
+        [command @ "/image", _, ..] => {
+            (attach(line[command.len()..].trim(), attachments).await, Next::Prompt)
+        }
         ["/permission"] => (Ok(permission()), Next::Prompt),
         ["/permission", level] => (change_permission(level), Next::Reopen),
         ["/approvals"] => (list().await, Next::Prompt),
@@ -38,6 +49,12 @@ pub async fn run(line: &str) -> Result<Next> {
         Ok(text) => screen::say(&text).await.map(|()| next),
         Err(error) => screen::say(&format!("error: {error}")).await.map(|()| Next::Prompt),
     }
+}
+
+/// A terminal puts quotes around the path of a file that is dropped on it.
+async fn attach(path: &str, attachments: &mut Attachments) -> Result<String> {
+    attachments.add(path.trim_matches(['\'', '"'])).await?;
+    Ok("The image goes with your next message.".into())
 }
 
 fn permission() -> String {

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use tenon_app::Outcome;
+use tenon_app::{Attachments, Outcome};
 use tenon_sdk::agents::{self, Agent};
 use tenon_sdk::console::Signal;
-use tenon_sdk::types::{AgentOptions, Delivery, History, Message, TurnEnd};
+use tenon_sdk::types::{AgentOptions, Delivery, History, TurnEnd};
 use tenon_sdk::{Result, consent, scopes, timers};
 
 use crate::commands::{self, Next};
@@ -24,14 +24,17 @@ pub struct Conversation {
     session: String,
     options: AgentOptions,
     inputs: Inputs,
+    /// For the next message.
+    attachments: Attachments,
 }
 
 impl Conversation {
-    pub async fn start(options: AgentOptions) -> Result<Self> {
+    pub async fn start(options: AgentOptions, images: &[String]) -> Result<Self> {
+        let attachments = Attachments::of(images).await?;
         let agent = Rc::new(agents::start(options.clone()).await?);
         let session = agent.id().await?;
         screen::follow(&session);
-        Ok(Self { agent, session, options, inputs: Inputs::open()? })
+        Ok(Self { agent, session, options, inputs: Inputs::open()?, attachments })
     }
 
     /// Returns the exit code.
@@ -44,7 +47,7 @@ impl Conversation {
             match self.inputs.next(|input| is_typed(input) || matches!(input, Input::Question(_))).await {
                 Input::Line(line) => {
                     screen::line_entered();
-                    match commands::run(&line).await? {
+                    match commands::run(&line, &self.agent, &mut self.attachments).await? {
                         Next::Prompt => {}
                         Next::Send => self.send(line).await?,
                         Next::Reopen => self = self.reopen().await?,
@@ -74,7 +77,8 @@ impl Conversation {
             ))
             .await;
         }
-        match self.agent.send(Message::user("user", lines.join("\n")), Delivery::FollowUp).await {
+        let message = std::mem::take(&mut self.attachments).with_text(lines.join("\n"));
+        match self.agent.send(message, Delivery::FollowUp).await {
             Ok(()) => self.follow_turn().await,
             Err(error) => screen::say(&format!("error: {error}")).await,
         }
@@ -113,9 +117,10 @@ impl Conversation {
     /// An agent keeps the ceiling that it started with, and so does all that it left running. So a
     /// new permission takes a new agent on the same session.
     async fn reopen(self) -> Result<Self> {
-        let Self { agent, session, options, inputs } = self;
+        let Self { agent, session, options, inputs, attachments } = self;
+        let route = agent.model().await?;
         drop(agent);
-        let options = AgentOptions { history: History::Resume(session.clone()), ..options };
+        let options = AgentOptions { history: History::Resume(session.clone()), route, ..options };
         let mut tries = 0..REOPEN_TRIES;
         let agent = loop {
             match agents::start(options.clone()).await {
@@ -126,6 +131,6 @@ impl Conversation {
                 started => break Rc::new(started?),
             }
         };
-        Ok(Self { agent, session, options, inputs })
+        Ok(Self { agent, session, options, inputs, attachments })
     }
 }

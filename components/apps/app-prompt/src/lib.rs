@@ -3,6 +3,7 @@
 mod commands;
 mod conversation;
 mod input;
+mod model;
 mod question;
 mod screen;
 
@@ -16,7 +17,7 @@ use crate::conversation::Conversation;
 
 struct Prompt;
 
-tenon_sdk::plugin!(Prompt, exports: [app, session_event, assistant_stream], optional: [agents, approvals]);
+tenon_sdk::plugin!(Prompt, exports: [app, session_event, assistant_stream], optional: [agents, approvals, fs, llm_models]);
 
 impl Plugin for Prompt {
     type Config = NoConfig;
@@ -24,8 +25,8 @@ impl Plugin for Prompt {
 
 impl exports::app::Guest for Prompt {
     async fn main(arguments: Vec<String>) -> Result<u8> {
-        let options = match parse(arguments) {
-            Ok(Some(options)) => options,
+        let (options, images) = match parse(arguments) {
+            Ok(Some(parsed)) => parsed,
             Ok(None) => return screen::print(include_str!("help.txt")).await.map(|()| 0),
             Err(mistake) => return Ok(refuse(&format!("{mistake}\n  see `tenon --help`")).await),
         };
@@ -36,7 +37,7 @@ impl exports::app::Guest for Prompt {
             )
             .await);
         }
-        match Conversation::start(options).await {
+        match Conversation::start(options, &images).await {
             Ok(conversation) => conversation.run().await,
             Err(error) => Ok(tenon_app::refuse(Style::Plain, error).await),
         }
@@ -55,18 +56,19 @@ impl exports::assistant_stream::Guest for Prompt {
     }
 }
 
-/// `None` asks for help.
-fn parse(arguments: Vec<String>) -> Result<Option<AgentOptions>, lexopt::Error> {
-    let mut options = flags::defaults();
+/// The options and the paths of images. `None` asks for help.
+fn parse(arguments: Vec<String>) -> Result<Option<(AgentOptions, Vec<String>)>, lexopt::Error> {
+    let (mut options, mut images) = (flags::defaults(), Vec::new());
     let mut parser = lexopt::Parser::from_args(arguments);
     while let Some(argument) = parser.next()? {
         match argument {
             Short('h') | Long("help") => return Ok(None),
+            Long("image") => images.push(parser.value()?.string()?),
             Long(name) => flags::apply(String::from(name), &mut parser, &mut options)?,
             _ => return Err(argument.unexpected()),
         }
     }
-    Ok(Some(options))
+    Ok(Some((options, images)))
 }
 
 async fn refuse(message: &str) -> u8 {

@@ -56,8 +56,8 @@ fn first_ready(scope: &Scope) -> Result<Adapter> {
     }
     let obstacles = obstacles.join(", ");
     let message = format!(
-        "no model provider is ready: {obstacles}. Set one, name a model with --model PROVIDER/MODEL, \
-         or try `tenon demo` without a key"
+        "no model provider is ready: {obstacles}. Set one, store one with `tenon credentials set NAME`, \
+         name a model with --model PROVIDER/MODEL, or try `tenon demo` without a key"
     );
     Err(Error::failed("NO_PROVIDER", message))
 }

@@ -1,5 +1,5 @@
-//! The `read`, `write` and `edit` tools. They share a record of what each agent has read, so that
-//! no agent overwrites what it has not seen.
+//! The `read`, `read_image`, `write` and `edit` tools. They share a record of what each agent has
+//! read, so that no agent overwrites what it has not seen.
 
 mod document;
 mod edit;
@@ -7,6 +7,7 @@ mod file;
 mod folding;
 mod nearest;
 mod read;
+mod read_image;
 mod replace;
 mod seen;
 mod window;
@@ -27,4 +28,4 @@ impl exports::agent_disposed::Guest for FileTools {
     }
 }
 
-tenon_sdk::plugin!(FileTools, exports: [agent_disposed], tools: [read::Read, write::Write, edit::Edit]);
+tenon_sdk::plugin!(FileTools, exports: [agent_disposed], tools: [read::Read, read_image::ReadImage, write::Write, edit::Edit]);

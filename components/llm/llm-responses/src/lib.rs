@@ -1,0 +1,80 @@
+//! A model adapter for the Responses protocol of OpenAI. The server stores nothing: each request
+//! holds the whole conversation.
+
+mod encode;
+mod stream;
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use serde_json::value::RawValue;
+use tenon_llm_kit::{Ask, Decoder, Fields, Items, Protocol, Round, tools};
+use tenon_sdk::Result;
+use tenon_sdk::types::{Dispatch, Failure};
+
+/// Of a call's id, and of the cache key.
+const LONGEST_ID: usize = 64;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Dialect {
+    OpenAi,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Tool<'a> {
+    name: &'a str,
+    description: &'a str,
+    parameters: Cow<'a, RawValue>,
+    /// Left to the server, every optional argument would become a required one.
+    strict: bool,
+}
+
+struct Responses;
+
+tenon_llm_kit::adapter!(Responses);
+
+impl Protocol for Responses {
+    type Dialect = Dialect;
+    const PATH: &str = "/responses";
+    const LIST: &str = "input";
+
+    fn new(_: Option<Dialect>, _: &Dispatch) -> Self {
+        Self
+    }
+
+    fn settings(&self, ask: &Ask, fields: &mut Fields) -> Result<(), Failure> {
+        let Dispatch { model, session, tools, .. } = ask.dispatch;
+        fields.put("store", false);
+        fields.put("prompt_cache_key", tools::fit_id(session, LONGEST_ID));
+        fields.put_some("max_output_tokens", ask.cap(None));
+        // Those before gpt-5 do not reason, and refuse to be asked.
+        if !model.starts_with("gpt-4") && !model.starts_with("gpt-3") {
+            let mut reasoning = json!({ "summary": "auto" });
+            if let Some(effort) = ask.effort {
+                reasoning["effort"] = effort.name().into();
+            }
+            fields.put("reasoning", reasoning);
+            fields.put("include", ["reasoning.encrypted_content"]);
+        }
+        let tools = tools.iter().map(|tool| Tool {
+            name: &tool.name,
+            description: &tool.description,
+            parameters: tools::parameters(tool),
+            strict: false,
+        });
+        fields.put_some("tools", Some(tools.collect::<Vec<_>>()).filter(|tools| !tools.is_empty()));
+        fields.put_some("instructions", ask.system);
+        Ok(())
+    }
+
+    fn encode(&self, _system: Option<&str>, round: &Round, items: &mut Items) {
+        encode::round(round, items);
+    }
+
+    fn decoder(&self) -> impl Decoder {
+        stream::Stream::default()
+    }
+}
