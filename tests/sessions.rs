@@ -1,15 +1,60 @@
-//! The session log: its format, and resuming from it.
+//! The session log: its format, resuming from it, and the commands that read it.
 
+mod commands;
 mod damage;
+mod fuzz;
+mod import;
+mod kills;
 mod loops;
 mod plugins;
+mod replay;
+mod search;
+mod size;
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Stdio;
 
-use serde_json::json;
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::TestRunner;
+use serde_json::{Value, json};
 
+use self::plugins::with_scribe;
 use crate::support::{Reply, Request, Rig, Run, Script, assert_contains};
+
+#[track_caller]
+fn session(rig: &Rig, arguments: &[&str]) -> Run {
+    rig.run(&[&["session"], arguments].concat())
+}
+
+/// What a command of `tenon session` prints with `--json`.
+#[track_caller]
+fn json_lines(rig: &Rig, arguments: &[&str]) -> Vec<Value> {
+    let run = session(rig, &[arguments, &["--json"]].concat());
+    run.answer().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn rewrite_log(rig: &Rig, change: impl FnOnce(&str) -> String) {
+    let log = rig.log();
+    fs::write(&log.path, zstd::encode_all(change(&log.text).as_bytes(), 0).unwrap()).unwrap();
+}
+
+/// Stores `bytes` as the log of the session `id`.
+fn plant(rig: &Rig, id: &str, bytes: &[u8]) -> PathBuf {
+    rig.write(rig.home.join(format!("sessions/planted/{id}/session.v1.jsonl.zstd")), bytes)
+}
+
+/// The same values in every run: `quick` of them, or as many as the environment variable says.
+fn seeded<S: Strategy>(strategy: S, variable: &str, quick: usize) -> Vec<S::Value> {
+    let count = std::env::var(variable).map_or(quick, |count| count.parse().unwrap());
+    let mut runner = TestRunner::deterministic();
+    (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
+}
+
+#[track_caller]
+fn resumed(rig: &Rig, id: &str) -> Run {
+    rig.script(Script::new().says("ok")).run(&["run", "--resume", id, "more"])
+}
 
 #[track_caller]
 fn continued(rig: &Rig, task: &str) -> Run {
@@ -22,7 +67,9 @@ fn assert_extends(earlier: &Request, later: &Request) {
     let [earlier_messages, later_messages] = [earlier, later].map(|request| {
         let fields: std::collections::HashMap<&str, &serde_json::value::RawValue> =
             serde_json::from_str(&request.text).unwrap();
-        (fields["system"].get(), fields["tools"].get(), fields["messages"].get().strip_suffix(']').unwrap())
+        // The last message stays open if the model never answered it.
+        let messages = fields["messages"].get().strip_suffix("]}]").unwrap();
+        (fields.get("system").map(|system| system.get()), fields["tools"].get(), messages)
     });
     let (system, tools, messages) = later_messages;
     assert_eq!(earlier_messages, (system, tools, &messages[..earlier_messages.2.len()]));

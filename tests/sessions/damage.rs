@@ -5,7 +5,7 @@ use std::fs;
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::{assert_extends, continued};
+use super::{assert_extends, continued, json_lines, resumed, rewrite_log, session};
 use crate::support::{Reply, Rig, Run, Script, assert_contains, wait_until};
 
 /// A rig with one finished session.
@@ -14,11 +14,6 @@ fn after_one_turn() -> (Rig, Run) {
     let run = rig.ask(Script::new().says("first"), "go");
     run.assert_code(0);
     (rig, run)
-}
-
-fn rewrite_log(rig: &Rig, change: impl FnOnce(&str) -> String) {
-    let log = rig.log();
-    fs::write(&log.path, zstd::encode_all(change(&log.text).as_bytes(), 0).unwrap()).unwrap();
 }
 
 #[track_caller]
@@ -40,6 +35,10 @@ fn a_kill_during_a_tool_is_closed_on_resume_and_nothing_runs_again() {
     wait_until("the command runs", || fs::read(rig.path("runs")).is_ok_and(|runs| !runs.is_empty()));
     running.signal(Signal::KILL);
     drop(running);
+    let path = rig.log().path;
+    let half_a_frame = &zstd::encode_all(&b"{\"type\":\"tool/result\"}\n"[..], 0).unwrap()[..15];
+    fs::write(&path, [&fs::read(&path).unwrap(), half_a_frame].concat()).unwrap();
+    assert_contains(&session(&rig, &["verify", "last"]).assert_code(0).stderr, "15 bytes of an unfinished write");
 
     let run = continued(&rig, "what happened?");
 
@@ -100,6 +99,7 @@ fn a_newer_format_is_refused_by_name() {
     let path = rig.log().path;
     fs::rename(&path, path.with_file_name("session.v3.jsonl.zstd")).unwrap();
     assert_refused_and_kept(&rig, "format version 3");
+    assert_contains(session(&rig, &["list"]).answer(), "format version 3");
 }
 
 #[test]
@@ -112,16 +112,51 @@ fn a_damaged_or_missing_line_is_named() {
 }
 
 #[test]
-fn one_log_of_garbage_is_named_and_the_others_resume() {
-    let (rig, _) = after_one_turn();
-    rig.ask(Script::new().says("ok"), "pears").assert_code(0);
-    let [good, bad] = &rig.logs()[..] else { panic!("expected two sessions") };
-    fs::write(&bad.path, "garbage").unwrap();
+fn bad_logs_among_ten_are_named_and_kept_and_the_rest_list_and_resume() {
+    let (rig, earlier) = after_one_turn();
+    for _ in 1..10 {
+        session(&rig, &["fork", "last"]).assert_code(0);
+    }
+    let logs = rig.logs();
+    let [damaged, garbage, good @ ..] = &logs[..] else { panic!("expected ten sessions") };
+    fs::write(&garbage.path, "garbage").unwrap();
+    resumed(&rig, damaged.id()).assert_code(0);
+    let mut bytes = fs::read(&damaged.path).unwrap();
+    let in_the_last_frame = bytes.len() - 20;
+    bytes[in_the_last_frame] ^= 0x10;
+    fs::write(&damaged.path, &bytes).unwrap();
 
-    assert_contains(&rig.run(&["run", "--resume", bad.id(), "more"]).assert_code(1).stderr, bad.id());
-    assert_eq!(fs::read(&bad.path).unwrap(), b"garbage");
-    assert_eq!(
-        rig.script(Script::new().says("ok")).run(&["run", "--resume", good.id(), "more"]).answer(),
-        "ok"
-    );
+    let listed = json_lines(&rig, &["list"]);
+    let named: Vec<_> = listed.iter().filter(|line| line["problem"].is_string()).map(|line| &line["id"]).collect();
+    assert_eq!((listed.len(), named), (10, vec![&damaged.header["id"], &garbage.header["id"]]));
+    assert_eq!(session(&rig, &["verify", "--all"]).assert_code(1).stdout.lines().count(), 8);
+    assert_eq!(resumed(&rig, good[0].id()).answer(), "ok");
+    assert_contains(&resumed(&rig, garbage.id()).assert_code(1).stderr, garbage.id());
+    assert_contains(&resumed(&rig, damaged.id()).assert_code(1).stderr, "tenon session recover");
+
+    let recovered = resumed(&rig, session(&rig, &["recover", damaged.id()]).answer());
+    assert_extends(earlier.last_request(), recovered.last_request());
+    assert_eq!(recovered.last_request().user_text().matches("more").count(), 2);
+    assert_eq!([&garbage.path, &damaged.path].map(|path| fs::read(path).unwrap()), [b"garbage".to_vec(), bytes]);
+    session(&rig, &["delete", garbage.id(), damaged.id()]).assert_code(0);
+    session(&rig, &["verify", "--all"]).assert_code(0);
+}
+
+#[test]
+fn a_full_disk_is_a_plain_error_and_the_session_resumes_once_there_is_room() {
+    let (rig, earlier) = after_one_turn();
+    let before = rig.log().text;
+    let noise: String = (0..20_000u64).map(|n| format!("{:x}", n.wrapping_mul(0x9E37_79B9_7F4A_7C15))).collect();
+    rig.script(Script::new().then(Reply::new().text(&noise).call("bash", json!({ "command": "touch ran" }))));
+    // No file may pass 32 KiB, which the reply does.
+    let limited = r#"trap '' XFSZ; ulimit -f 32; exec "$0" run --continue pears"#;
+    let mut command = rig.program("bash");
+    let full = rig.start(command.args(["-c", limited, env!("CARGO_BIN_EXE_tenon")])).finish();
+
+    assert_contains(&full.assert_code(1).stderr, "session.v1.jsonl.zstd: File too large");
+    assert!(full.requests.len() == 1 && !rig.path("ran").exists() && rig.log().text.starts_with(&before));
+    let later = continued(&rig, "more");
+    assert_extends(earlier.last_request(), full.last_request());
+    assert_extends(full.last_request(), later.assert_code(0).last_request());
+    session(&rig, &["verify", "last"]).assert_code(0);
 }

@@ -8,7 +8,7 @@ use crate::support::{Rig, Script, assert_contains, fixture};
 
 const WITHOUT_SCRIBE: &str = "- id: scribe\n  disabled: true\n";
 
-fn with_scribe(allow: &str) -> Rig {
+pub fn with_scribe(allow: &str) -> Rig {
     Rig::new().patch(&format!(
         "- insert:
     - id: scribe

@@ -9,8 +9,10 @@ use tenon_sdk::{Error, Result, files, scopes};
 
 use crate::arguments::{Arguments, usage, workspace};
 use crate::screen::remark;
-use crate::unpack::{MAX_BYTES, Unpacker};
+use crate::unpack::Unpacker;
 use crate::{copy, dsh};
+
+const MAX_BYTES: usize = 64 << 20;
 
 pub async fn run(words: Vec<String>) -> Result<()> {
     let Ok([path]) = <[String; 1]>::try_from(Arguments::parse(words, &[])?.words) else {

@@ -4,7 +4,8 @@ use std::io::Read;
 
 use ruzstd::decoding::StreamingDecoder;
 
-pub const MAX_BYTES: usize = 64 << 20;
+const MAX_FRAME_BYTES: usize = 32 << 20;
+const PLAIN_BATCH_BYTES: usize = 1 << 20;
 const MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 
 pub struct Unpacker<'a> {
@@ -42,16 +43,19 @@ impl<'a> Unpacker<'a> {
         let mut rest = &self.file[start..];
         self.position = self.file.len();
         if !self.file.starts_with(&MAGIC) {
-            bytes.extend_from_slice(rest);
+            let line_end = rest.iter().skip(PLAIN_BATCH_BYTES).position(|&byte| byte == b'\n');
+            let length = line_end.map_or(rest.len(), |end| PLAIN_BATCH_BYTES + end + 1);
+            bytes.extend_from_slice(&rest[..length]);
+            self.position = start + length;
             return Ok(());
         }
         let checksums_agree = StreamingDecoder::new(&mut rest).ok().and_then(|mut frame| {
-            (&mut frame).take((MAX_BYTES + 1 - before) as u64).read_to_end(bytes).ok()?;
+            (&mut frame).take((MAX_FRAME_BYTES + 1 - before) as u64).read_to_end(bytes).ok()?;
             let stated = frame.decoder.get_checksum_from_data();
             Some(stated.is_none() || stated == frame.decoder.get_calculated_checksum())
         });
-        if bytes.len() > MAX_BYTES {
-            return Err(format!("the frame at byte {start} holds over {} MiB", MAX_BYTES >> 20));
+        if bytes.len() > MAX_FRAME_BYTES {
+            return Err(format!("the frame at byte {start} holds over {} MiB; unpack the file first", MAX_FRAME_BYTES >> 20));
         }
         let is_last = || !self.file[start + 1..].windows(MAGIC.len()).any(|window| window == MAGIC);
         match checksums_agree {

@@ -1,0 +1,51 @@
+//! `tenon session replay`.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::{continued, json_lines, session, with_scribe};
+use crate::support::{Reply, Rig, Script, assert_contains};
+
+/// A rig with no key, and one session of three turns, the second of which failed.
+fn recorded(rig: Rig) -> Rig {
+    rig.write("in.txt", "one\n");
+    let script = Script::new().calls("bash", json!({ "command": "cat in.txt | tee out.txt" }));
+    rig.ask(script.says("Copied."), "copy").assert_code(0);
+    let failing = Script::new().calls("glob", json!({ "pattern": "in.*" })).then(Reply::error(400, "no"));
+    rig.script(failing).run(&["run", "--continue", "look"]).assert_code(1);
+    continued(&rig, "summarise").assert_code(0);
+    fs::remove_file(rig.path("out.txt")).unwrap();
+    rig.without_env("DEEPSEEK_API_KEY")
+}
+
+#[test]
+fn a_replay_needs_no_key_runs_nothing_and_stores_nothing() {
+    for rig in [Rig::new(), with_scribe("replace: [user/message]")] {
+        let rig = recorded(rig);
+        let before = rig.log().text;
+        let run = session(&rig, &["replay", rig.log().id()]);
+        assert_eq!(run.answer(), "Copied.\nok");
+        assert_eq!(run.stderr, "> bash cat in.txt | tee out.txt\n> glob in.*\n");
+        assert!(run.requests.is_empty() && !rig.path("out.txt").exists());
+
+        let lines = json_lines(&rig, &["replay", "last"]);
+        assert_contains(lines.iter().find_map(|line| line["result"].as_str()).unwrap(), "one");
+        assert_eq!(rig.log().text, before);
+    }
+}
+
+#[test]
+fn a_replay_runs_the_tools_when_asked_and_says_where_they_differ() {
+    let rig = recorded(Rig::new());
+    session(&rig, &["replay", "last", "--run-tools"]).assert_code(0);
+    assert_eq!(rig.read("out.txt"), "one\n");
+
+    rig.write("in.txt", "two\n");
+    let run = session(&rig, &["replay", "last", "--run-tools"]);
+    assert_contains(&run.assert_code(1).stderr, "turn 1: `bash` gave another result\n  recorded: one\n  now:      two");
+
+    rig.write("in.txt", "three\n");
+    session(&rig, &["replay", "last", "--run-tools", "--permission", "read-only"]).assert_code(1);
+    assert_eq!(rig.read("out.txt"), "two\n");
+}
