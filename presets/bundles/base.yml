@@ -20,6 +20,14 @@
         import: [tenon:agent/persistence]
         store: sessions
 
+    - id: session-title
+      name: session-title
+      disabled: true
+      grants:
+        listen: [tenon:agent/turn-stopping]
+        import: [tenon:agent/llm-aside, tenon:agent/session-reader, tenon:agent/session-writer]
+        allow: { append: [session/title] }
+
     - id: prompt
       name: prompt
       grants:

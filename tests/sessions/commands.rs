@@ -45,11 +45,30 @@ fn sessions_are_listed_latest_first_with_titles_that_cost_no_request() {
 }
 
 #[test]
+fn the_model_writes_a_title_once_where_that_is_turned_on() {
+    let rig = Rig::new().patch("- { id: session-title, disabled: false }");
+    let run = rig.ask(Script::new().says("Done.").says("\"Oak\ndoor\"\n"), "hang the oak door");
+    assert_eq!(run.answer(), "Done.");
+    assert!(
+        run.requests[1].user_text().ends_with("hang the oak door") && run.requests[1].tool_names().is_empty()
+    );
+    assert_eq!(continued(&rig, "more").requests.len(), 1);
+    assert_eq!(json_lines(&rig, &["list"])[0]["title"], "Oak door");
+
+    assert_eq!(
+        rig.ask(Script::new().says("Done.").then(Reply::error(400, "no")), "plane it").answer(),
+        "Done."
+    );
+    assert_eq!(json_lines(&rig, &["list"])[0]["title"], "plane it");
+}
+
+#[test]
 fn show_gives_the_timeline_and_what_was_used() {
     let rig = Rig::new();
     let (id, _) = two_turns(&rig);
     let shown = session(&rig, &["show", "last"]);
-    for part in ["turn 2", "step 1.2", "user: Name the…", "runtime-context: ", "call read: ", "no price set"] {
+    for part in ["turn 2", "step 1.2", "user: Name the…", "runtime-context: ", "call read: ", "no price set"]
+    {
         assert_contains(shown.answer(), part);
     }
 
@@ -59,7 +78,10 @@ fn show_gives_the_timeline_and_what_was_used() {
         "replies": 3, "inputTokens": 30, "cacheReadTokens": 0, "cacheWriteTokens": 0, "outputTokens": 15, "dollars": 1.53,
     });
     assert_eq!(totals["models"], json!({ "deepseek/deepseek-flash": used }));
-    assert_eq!((&totals["tools"]["read"]["calls"], &totals["context"]["user"]["messages"]), (&json!(1), &json!(2)));
+    assert_eq!(
+        (&totals["tools"]["read"]["calls"], &totals["context"]["user"]["messages"]),
+        (&json!(1), &json!(2))
+    );
 }
 
 #[test]
@@ -68,14 +90,25 @@ fn the_prompt_of_a_step_is_what_the_model_was_sent_even_after_a_replacement() {
     let (id, [first, _]) = two_turns(&rig);
     let summarised = continued(&rig, "summarise");
 
-    for (step, request) in [("1.1", &first.requests[0]), ("1.2", &first.requests[1]), ("3.1", summarised.last_request())] {
+    for (step, request) in
+        [("1.1", &first.requests[0]), ("1.2", &first.requests[1]), ("3.1", summarised.last_request())]
+    {
         let prompt = json_lines(&rig, &["show", &id, "--step", step]).remove(0);
         let texts = |role: &str| {
-            let messages = prompt["messages"].as_array().unwrap().iter().filter(|message| message["role"] == role);
-            messages.map(|message| message["content"][0]["text"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+            let messages =
+                prompt["messages"].as_array().unwrap().iter().filter(|message| message["role"] == role);
+            messages
+                .map(|message| message["content"][0]["text"].as_str().unwrap().to_owned())
+                .collect::<Vec<_>>()
         };
-        assert_eq!((texts("system").concat(), &*texts("user").join("\n")), (request.system(), request.user_text().trim_end()));
-        assert_eq!(texts("tool"), request.tool_results().into_iter().map(|result| result.text).collect::<Vec<_>>());
+        assert_eq!(
+            (texts("system").concat(), &*texts("user").join("\n")),
+            (request.system(), request.user_text().trim_end())
+        );
+        assert_eq!(
+            texts("tool"),
+            request.tool_results().into_iter().map(|result| result.text).collect::<Vec<_>>()
+        );
         assert_eq!(prompt["tools"][0]["parameters"], request.body["tools"][0]["input_schema"]);
     }
     assert_contains(session(&rig, &["show", &id, "--step", "3.1"]).answer(), ", from summary, ");
@@ -85,13 +118,15 @@ fn the_prompt_of_a_step_is_what_the_model_was_sent_even_after_a_replacement() {
     let result = seq_of(&rig, "tool/result");
     let summary = rig.log().events.iter().position(|event| event["surfaceOp"].is_object());
     let trace = json_lines(&rig, &["trace", &id, &result.to_string()]).remove(0);
-    let related = json!([[seq_of(&rig, "assistant/message"), "assistant/message"], [result - 1, "tool/call"]]);
+    let related =
+        json!([[seq_of(&rig, "assistant/message"), "assistant/message"], [result - 1, "tool/call"]]);
     assert_eq!(
         ["related", "requests", "onSurface", "replacedBy"].map(|field| trace[field].clone()),
         [related, json!(2), json!(false), json!(summary)]
     );
 
-    let [before, after] = ["2", "3"].map(|turn| session(&rig, &["fork", &id, "--turn", turn]).answer().to_owned());
+    let [before, after] =
+        ["2", "3"].map(|turn| session(&rig, &["fork", &id, "--turn", turn]).answer().to_owned());
     assert_extends(first.last_request(), resumed(&rig, &before).last_request());
     assert_extends(summarised.last_request(), resumed(&rig, &after).last_request());
     session(&rig, &["verify", "--all"]).assert_code(0);
@@ -99,7 +134,8 @@ fn the_prompt_of_a_step_is_what_the_model_was_sent_even_after_a_replacement() {
 
 #[test]
 fn a_request_beside_the_conversation_is_shown_counted_and_left_out_of_a_replay() {
-    let imports = ["llm-aside", "llm-models", "session-reader", "session-writer"].map(|name| format!("tenon:agent/{name}"));
+    let imports = ["llm-aside", "llm-models", "session-reader", "session-writer"]
+        .map(|name| format!("tenon:agent/{name}"));
     let grants = json!({
         "listen": ["tenon:agent/request-error"], "allow": { "replace": ["user/message"] },
         "import": imports,
@@ -112,15 +148,25 @@ fn a_request_beside_the_conversation_is_shown_counted_and_left_out_of_a_replay()
 
     let texts = |flag, value: &str| {
         let prompt = json_lines(&rig, &["show", "last", flag, value]).remove(0);
-        let from_user = prompt["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "user");
-        from_user.map(|message| message["content"][0]["text"].as_str().unwrap()).collect::<Vec<_>>().join("\n")
+        let from_user =
+            prompt["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "user");
+        from_user
+            .map(|message| message["content"][0]["text"].as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join("\n")
     };
     assert_eq!(texts("--request", &seq_of(&rig, "request/aside").to_string()), run.requests[1].user_text());
     assert_eq!(texts("--step", "2.1"), run.requests[2].user_text());
-    assert_eq!(json_lines(&rig, &["show", "last"])[0]["totals"]["models"]["deepseek/deepseek-flash"]["replies"], 3);
+    assert_eq!(
+        json_lines(&rig, &["show", "last"])[0]["totals"]["models"]["deepseek/deepseek-flash"]["replies"],
+        3
+    );
     assert_contains(session(&rig, &["verify", "last"]).answer(), "3 request hashes");
     assert_eq!(session(&rig, &["replay", "last"]).answer(), "first\nsecond");
-    assert_extends(run.last_request(), resumed(&rig, session(&rig, &["fork", "last"]).answer()).last_request());
+    assert_extends(
+        run.last_request(),
+        resumed(&rig, session(&rig, &["fork", "last"]).answer()).last_request(),
+    );
 }
 
 #[test]
@@ -141,7 +187,10 @@ fn a_fork_goes_on_from_its_turn_and_leaves_the_original_alone() {
     let family: Vec<_> = family.iter().map(|member| json!([member["id"], member["depth"]])).collect();
     assert_eq!(Value::from(family), json!([[id, 0], [early, 1], [grandchild, 2], [late, 1]]));
     assert_eq!(rig.logs()[0].text, original);
-    assert_contains(&session(&rig, &["fork", &id, "--turn", "3"]).assert_code(2).stderr, "choose from 1 to 2");
+    assert_contains(
+        &session(&rig, &["fork", &id, "--turn", "3"]).assert_code(2).stderr,
+        "choose from 1 to 2",
+    );
     assert_eq!(rig.logs().len(), 4);
 }
 
@@ -150,7 +199,11 @@ fn a_running_session_can_be_forked_but_not_deleted() {
     let rig = Rig::new();
     let first = rig.ask(Script::new().says("first"), "go");
     let id = rig.log().id().to_owned();
-    let _running = rig.script(Script::new().then(Reply::new().text("Let me").hang())).spawn(&["run", "--continue", "pears"]);
+    let _running = rig.script(Script::new().then(Reply::new().text("Let me").hang())).spawn(&[
+        "run",
+        "--continue",
+        "pears",
+    ]);
     rig.model.wait_for_requests(2);
 
     assert_contains(&session(&rig, &["delete", &id]).assert_code(1).stderr, "in use by another run");

@@ -38,7 +38,10 @@ fn a_kill_during_a_tool_is_closed_on_resume_and_nothing_runs_again() {
     let path = rig.log().path;
     let half_a_frame = &zstd::encode_all(&b"{\"type\":\"tool/result\"}\n"[..], 0).unwrap()[..15];
     fs::write(&path, [&fs::read(&path).unwrap(), half_a_frame].concat()).unwrap();
-    assert_contains(&session(&rig, &["verify", "last"]).assert_code(0).stderr, "15 bytes of an unfinished write");
+    assert_contains(
+        &session(&rig, &["verify", "last"]).assert_code(0).stderr,
+        "15 bytes of an unfinished write",
+    );
 
     let run = continued(&rig, "what happened?");
 
@@ -127,7 +130,8 @@ fn bad_logs_among_ten_are_named_and_kept_and_the_rest_list_and_resume() {
     fs::write(&damaged.path, &bytes).unwrap();
 
     let listed = json_lines(&rig, &["list"]);
-    let named: Vec<_> = listed.iter().filter(|line| line["problem"].is_string()).map(|line| &line["id"]).collect();
+    let named: Vec<_> =
+        listed.iter().filter(|line| line["problem"].is_string()).map(|line| &line["id"]).collect();
     assert_eq!((listed.len(), named), (10, vec![&damaged.header["id"], &garbage.header["id"]]));
     assert_eq!(session(&rig, &["verify", "--all"]).assert_code(1).stdout.lines().count(), 8);
     assert_eq!(resumed(&rig, good[0].id()).answer(), "ok");
@@ -137,7 +141,10 @@ fn bad_logs_among_ten_are_named_and_kept_and_the_rest_list_and_resume() {
     let recovered = resumed(&rig, session(&rig, &["recover", damaged.id()]).answer());
     assert_extends(earlier.last_request(), recovered.last_request());
     assert_eq!(recovered.last_request().user_text().matches("more").count(), 2);
-    assert_eq!([&garbage.path, &damaged.path].map(|path| fs::read(path).unwrap()), [b"garbage".to_vec(), bytes]);
+    assert_eq!(
+        [&garbage.path, &damaged.path].map(|path| fs::read(path).unwrap()),
+        [b"garbage".to_vec(), bytes]
+    );
     session(&rig, &["delete", garbage.id(), damaged.id()]).assert_code(0);
     session(&rig, &["verify", "--all"]).assert_code(0);
 }
@@ -146,7 +153,8 @@ fn bad_logs_among_ten_are_named_and_kept_and_the_rest_list_and_resume() {
 fn a_full_disk_is_a_plain_error_and_the_session_resumes_once_there_is_room() {
     let (rig, earlier) = after_one_turn();
     let before = rig.log().text;
-    let noise: String = (0..20_000u64).map(|n| format!("{:x}", n.wrapping_mul(0x9E37_79B9_7F4A_7C15))).collect();
+    let noise: String =
+        (0..20_000u64).map(|n| format!("{:x}", n.wrapping_mul(0x9E37_79B9_7F4A_7C15))).collect();
     rig.script(Script::new().then(Reply::new().text(&noise).call("bash", json!({ "command": "touch ran" }))));
     // No file may pass 32 KiB, which the reply does.
     let limited = r#"trap '' XFSZ; ulimit -f 32; exec "$0" run --continue pears"#;

@@ -48,8 +48,12 @@ fn mutation() -> impl Strategy<Value = Mutation> {
 
 fn pointers(value: &Value, path: String, found: &mut Vec<String>) {
     match value {
-        Value::Object(fields) => fields.iter().for_each(|(name, field)| pointers(field, format!("{path}/{name}"), found)),
-        Value::Array(items) => items.iter().take(1).for_each(|item| pointers(item, format!("{path}/0"), found)),
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, field)| pointers(field, format!("{path}/{name}"), found))
+        }
+        Value::Array(items) => {
+            items.iter().take(1).for_each(|item| pointers(item, format!("{path}/0"), found))
+        }
         _ => {}
     }
     found.push(path);
@@ -63,8 +67,12 @@ impl Mutation {
         match self {
             Self::Flip(at, bit) => bytes[at.index(size)] ^= 1 << bit,
             Self::Cut(at) => bytes.truncate(at.index(size)),
-            Self::Zero(at, length) => bytes.iter_mut().skip(at.index(size)).take(*length).for_each(|byte| *byte = 0),
-            Self::Repeat(from, to) => bytes = [&packed[..to.index(size)], &packed[from.index(size)..]].concat(),
+            Self::Zero(at, length) => {
+                bytes.iter_mut().skip(at.index(size)).take(*length).for_each(|byte| *byte = 0)
+            }
+            Self::Repeat(from, to) => {
+                bytes = [&packed[..to.index(size)], &packed[from.index(size)..]].concat()
+            }
             Self::Text(inner) => bytes = zstd::encode_all(&inner.apply(text.as_bytes(), "")[..], 1).unwrap(),
             Self::MoveLine(from, to) => {
                 lines.swap(from.index(count), to.index(count));
@@ -99,7 +107,8 @@ fn check_batch(original: &Rig, mutations: &[Mutation]) -> usize {
     let (log, rig) = (original.log(), Rig::new());
     let packed = fs::read(&log.path).unwrap();
     let files: Vec<_> = mutations.iter().map(|mutation| mutation.apply(&packed, &log.text)).collect();
-    let paths: Vec<_> = files.iter().enumerate().map(|(id, bytes)| plant(&rig, &id.to_string(), bytes)).collect();
+    let paths: Vec<_> =
+        files.iter().enumerate().map(|(id, bytes)| plant(&rig, &id.to_string(), bytes)).collect();
 
     let [verdicts, listed] = [&["verify", "--all", "--json"][..], &["list", "--json"]].map(|arguments| {
         let lines = orderly(session(&rig, arguments), &arguments).stdout;
@@ -113,7 +122,10 @@ fn check_batch(original: &Rig, mutations: &[Mutation]) -> usize {
         let number: usize = id.parse().unwrap();
         let mutation = &mutations[number];
         if is_sound && mutation.is_of_packed_bytes() {
-            assert!(log.text.starts_with(&session(&rig, &["export", id]).stdout), "{mutation:?} changed the text unseen");
+            assert!(
+                log.text.starts_with(&session(&rig, &["export", id]).stdout),
+                "{mutation:?} changed the text unseen"
+            );
         }
         if number.is_multiple_of(20) {
             orderly(session(&rig, &["show", id]), mutation);

@@ -14,7 +14,8 @@ fn real_logs() -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/fixtures/dsh-sessions");
     if !folder.is_dir() {
         // Written past the test harness, which shows nothing of a test that passes.
-        writeln!(std::io::stderr(), "skipped: there are no dsh logs in ../shared/fixtures/dsh-sessions").unwrap();
+        writeln!(std::io::stderr(), "skipped: there are no dsh logs in ../shared/fixtures/dsh-sessions")
+            .unwrap();
     }
     folder.canonicalize().ok()
 }
@@ -48,7 +49,8 @@ fn a_real_log_resumes_in_any_folder_with_the_history_that_dsh_sent() {
     ] {
         let rig = Rig::new();
         let id = import(&rig, &folder.join(case).join(file));
-        let request: Value = serde_json::from_slice(&fs::read(folder.join(case).join("last-request.json")).unwrap()).unwrap();
+        let request: Value =
+            serde_json::from_slice(&fs::read(folder.join(case).join("last-request.json")).unwrap()).unwrap();
         let expected = blocks(&request["messages"]);
 
         let mut command = rig.script(Script::new().says("ok")).command(&["run", "--resume", &id, "more"]);
@@ -66,9 +68,13 @@ fn a_real_log_that_was_killed_is_closed_and_nothing_runs() {
     let Some(folder) = real_logs() else { return };
     let rig = Rig::new();
     let run = resumed(&rig, &import(&rig, &folder.join("killed/session.v4.jsonl.zstd")));
-    assert_eq!(run.tool_results().iter().map(|result| result.is_error).collect::<Vec<_>>(), [false, true, true]);
+    assert_eq!(
+        run.tool_results().iter().map(|result| result.is_error).collect::<Vec<_>>(),
+        [false, true, true]
+    );
     let log = rig.log();
-    let codes: Vec<_> = log.data_of("tool/result")[1..].iter().map(|result| &result["error"]["code"]).collect();
+    let codes: Vec<_> =
+        log.data_of("tool/result")[1..].iter().map(|result| &result["error"]["code"]).collect();
     assert_eq!(codes, ["TOOL_OUTCOME_UNKNOWN", "TOOL_NOT_STARTED"]);
     assert_eq!(fs::read_dir(&rig.workspace).unwrap().count(), 0);
 }
@@ -77,8 +83,8 @@ fn a_real_log_that_was_killed_is_closed_and_nothing_runs() {
 fn real_logs_keep_their_title_and_lineage() {
     let Some(folder) = real_logs() else { return };
     let rig = Rig::new();
-    let [child, parent] =
-        ["compaction-subagent/child", "compaction-subagent"].map(|case| import(&rig, &folder.join(case).join("session.v4.jsonl.zstd")));
+    let [child, parent] = ["compaction-subagent/child", "compaction-subagent"]
+        .map(|case| import(&rig, &folder.join(case).join("session.v4.jsonl.zstd")));
     let family = json_lines(&rig, &["trace", &child]);
     assert_eq!([&family[0]["id"], &family[0]["title"], &family[1]["id"]], [&*parent, "Demo task", &child]);
 }
@@ -101,8 +107,11 @@ pub fn invented() -> Vec<String> {
         }
         event
     });
-    let header = json!({ "type": "session", "version": 4, "id": "old", "createdAt": 1, "agentPreset": "cordis" });
-    let line = |value: Value| format!("{value}\n").replace("HALF", r"\ud83d").replace("PAIR", r"\ud83d\ude00 \\ud83d");
+    let header =
+        json!({ "type": "session", "version": 4, "id": "old", "createdAt": 1, "agentPreset": "cordis" });
+    let line = |value: Value| {
+        format!("{value}\n").replace("HALF", r"\ud83d").replace("PAIR", r"\ud83d\ude00 \\ud83d")
+    };
     [header].into_iter().chain(events).map(line).collect()
 }
 
@@ -115,14 +124,20 @@ pub fn frames(lines: &[String]) -> Vec<u8> {
 #[test]
 fn an_odd_or_torn_log_imports_and_confers_no_permission() {
     let (text, packed) = (invented().concat(), frames(&invented()));
-    for (bytes, is_torn) in [(text.as_bytes(), false), (&packed, false), (&text.as_bytes()[..text.len() - 9], true), (&packed[..packed.len() - 9], true)] {
+    for (bytes, is_torn) in [
+        (text.as_bytes(), false),
+        (&packed, false),
+        (&text.as_bytes()[..text.len() - 9], true),
+        (&packed[..packed.len() - 9], true),
+    ] {
         let rig = Rig::new();
         rig.write("log", bytes);
         let imported = session(&rig, &["import", "log"]);
         assert_eq!(imported.stderr.contains("unfinished write"), is_torn, "{}", imported.stderr);
 
         let outside = json!({ "file_path": rig.root.join("outside"), "content": "x" });
-        let run = rig.script(Script::new().calls("write", outside).says("ok")).run(&["run", "--continue", "more"]);
+        let run =
+            rig.script(Script::new().calls("write", outside).says("ok")).run(&["run", "--continue", "more"]);
         assert_contains(&run.last_request().user_text(), "cut \u{fffd}, whole 😀 \\ud83d\na tool was added");
         assert!(run.tool_results()[0].is_error && !rig.root.join("outside").exists());
     }

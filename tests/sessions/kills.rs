@@ -7,7 +7,7 @@ use std::{fs, thread};
 use proptest::prelude::*;
 use serde_json::json;
 
-use super::{assert_extends, session, seeded};
+use super::{assert_extends, seeded, session};
 use crate::support::{Model, Reply, Rig, Script, wait_until};
 
 const STEPS: usize = 3;

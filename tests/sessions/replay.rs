@@ -43,7 +43,10 @@ fn a_replay_runs_the_tools_when_asked_and_says_where_they_differ() {
 
     rig.write("in.txt", "two\n");
     let run = session(&rig, &["replay", "last", "--run-tools"]);
-    assert_contains(&run.assert_code(1).stderr, "turn 1: `bash` gave another result\n  recorded: one\n  now:      two");
+    assert_contains(
+        &run.assert_code(1).stderr,
+        "turn 1: `bash` gave another result\n  recorded: one\n  now:      two",
+    );
 
     rig.write("in.txt", "three\n");
     session(&rig, &["replay", "last", "--run-tools", "--permission", "read-only"]).assert_code(1);

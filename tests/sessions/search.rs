@@ -36,13 +36,19 @@ fn search_finds_tasks_replies_calls_and_results() {
     assert_eq!(titles(&rig, &["OAK"]), ["oak and café", "oak"]);
     assert_eq!(titles(&rig, &["oak", "--here"]), ["oak"]);
     assert_eq!(titles(&rig, &["cafe", "oak"]), ["oak and café"]);
-    for query in ["mortise", "4242", "joint", "mort*", "\"are glued\"", "数据库", "a.txt", "glued) \"the"] {
+    for query in ["mortise", "4242", "joint", "mort*", "\"are glued\"", "数据库", "a.txt", "glued) \"the"]
+    {
         assert_eq!(titles(&rig, &[query]), ["oak"], "{query}");
     }
-    for query in ["\"glued are\"", "数库", "oak OR mortise", "text:oak", "'; DROP TABLE sessions; --", "Permissions"] {
+    for query in
+        ["\"glued are\"", "数库", "oak OR mortise", "text:oak", "'; DROP TABLE sessions; --", "Permissions"]
+    {
         assert_eq!(titles(&rig, &[query]), [""; 0], "{query}");
     }
-    assert_contains(session(&rig, &["search", "数据库"]).answer(), "The joints are glued. 我们修复了数据库连接");
+    assert_contains(
+        session(&rig, &["search", "数据库"]).answer(),
+        "The joints are glued. 我们修复了数据库连接",
+    );
 }
 
 #[test]
@@ -76,7 +82,8 @@ fn the_model_searches_its_own_workspace_and_no_other() {
     let rig = Rig::new();
     let plain = rig.ask(Script::new().says("The oak is in shed nine."), "find the oak");
     assert!(!plain.last_request().text.contains("session_search"));
-    let (here, seq) = (rig.log().id().to_owned(), rig.log().types().iter().position(|&kind| kind == "assistant/message"));
+    let (here, seq) =
+        (rig.log().id().to_owned(), rig.log().types().iter().position(|&kind| kind == "assistant/message"));
     let other = session_in_another_folder(&rig, "the oak is a secret");
     session(&rig, &["list"]).assert_code(0);
 
@@ -99,7 +106,9 @@ fn the_model_searches_its_own_workspace_and_no_other() {
     let expected = [&*here, "find the oak", "shed nine", r#""onSurface":true"#, &here];
     results.iter().zip(expected).for_each(|(result, part)| assert_contains(&result.text, part));
     assert_eq!(results[0].text.lines().count(), 2, "{}", results[0].text);
-    results[5..9].iter().for_each(|result| assert_contains(&result.text, "this folder has no readable session"));
+    results[5..9]
+        .iter()
+        .for_each(|result| assert_contains(&result.text, "this folder has no readable session"));
     assert_contains(&results[9].text, "the sandbox hides");
     assert_contains(&results[10].text, "oak or walnut?");
     assert!(!run.last_request().text.contains("is a secret"));

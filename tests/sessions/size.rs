@@ -19,7 +19,11 @@ fn plant_long(rig: &Rig, messages: usize, text: impl Fn(usize) -> String) -> std
         let op = seq.checked_sub(1).map_or(json!("append"), |last| json!({ "op": "replace", "startSeq": last, "endSeq": last }));
         json!({ "type": "user/message", "seq": seq, "time": seq + 1, "data": data, "surfaceOp": op })
     });
-    plant(rig, "long", &frames(&[header].into_iter().chain(events).map(|line| format!("{line}\n")).collect::<Vec<_>>()))
+    plant(
+        rig,
+        "long",
+        &frames(&[header].into_iter().chain(events).map(|line| format!("{line}\n")).collect::<Vec<_>>()),
+    )
 }
 
 #[test]
@@ -40,7 +44,9 @@ fn half_a_million_chunks_are_logged_as_one_message() {
         frame(json!({ "type": "message_delta", "delta": { "stop_reason": "end_turn" } })),
         frame(json!({ "type": "message_stop" })),
     ];
-    let rig = Rig::new().patch("- id: session\n  budget: { memory-mb: 16 }\n- id: llm-deepseek\n  budget: { memory-mb: 32 }\n");
+    let rig = Rig::new().patch(
+        "- id: session\n  budget: { memory-mb: 16 }\n- id: llm-deepseek\n  budget: { memory-mb: 32 }\n",
+    );
     assert_eq!(rig.ask(Script::new().then(Reply::raw(200, &stream.concat())), "go").answer().len(), 500_000);
     assert!(rig.log().text.len() < 520_000 && rig.log().events.len() < 20);
 }

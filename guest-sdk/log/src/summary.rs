@@ -69,7 +69,7 @@ pub fn model_named(fields: &Value) -> Option<String> {
 }
 
 /// The first words of a text, on one line.
-fn title(text: &str) -> String {
+pub fn title(text: &str) -> String {
     let mut characters = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
     let start: String = characters.by_ref().take(MAX_TITLE_CHARACTERS).collect();
     let is_cut = characters.any(|character| character != ' ');

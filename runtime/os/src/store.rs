@@ -17,6 +17,10 @@ pub use self::frames::MAX_FRAME_TEXT_BYTES;
 pub use self::journal::{Access, Journal};
 use crate::{Error, Result};
 
+const SURVEY_THREADS: usize = 4;
+/// Fewer folders are not worth a thread.
+const MIN_SURVEY_SHARE: usize = 1_000;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub name: String,
@@ -67,10 +71,19 @@ pub fn survey(root: &Path, path: &str, file: &str) -> Result<Vec<(String, Option
         for entry in folder.read_dir()? {
             let entry = entry?;
             if let (true, Ok(name)) = (entry.file_type()?.is_dir(), entry.file_name().into_string()) {
-                let stamp = stamp(&handle, &[&name, "/", file].concat());
-                found.push((name, stamp));
+                found.push((name, None));
             }
         }
+        let fill = |share: &mut [(String, Option<Stamp>)]| {
+            share.iter_mut().for_each(|(name, found)| *found = stamp(&handle, &[name, "/", file].concat()));
+        };
+        let share = found.len().div_ceil(SURVEY_THREADS).max(MIN_SURVEY_SHARE);
+        std::thread::scope(|threads| {
+            let mut shares = found.chunks_mut(share);
+            let own = shares.next();
+            shares.for_each(|share| drop(threads.spawn(move || fill(share))));
+            fill(own.unwrap_or_default());
+        });
         Ok(found)
     });
     match surveyed {

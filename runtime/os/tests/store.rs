@@ -146,6 +146,23 @@ fn a_mark_holds_until_the_journal_is_replaced() {
     assert_eq!(reader.read().unwrap().as_deref(), Some("eno\n"));
 }
 
+#[test]
+fn a_survey_stamps_the_file_of_each_folder() {
+    let root = tempfile::tempdir().unwrap();
+    for number in 0..2_500 {
+        fs::create_dir(root.path().join(number.to_string())).unwrap();
+        if number % 7 == 1 {
+            fs::write(root.path().join(format!("{number}/log")), vec![0; number]).unwrap();
+        }
+    }
+    fs::write(root.path().join("no folder"), "").unwrap();
+    let found = store::survey(root.path(), "", "log").unwrap();
+    assert_eq!(found.len(), 2_500);
+    for (name, stamp) in found {
+        assert_eq!(stamp.map(|stamp| stamp.size), name.parse().ok().filter(|number| number % 7 == 1));
+    }
+}
+
 fn sql(sql: &str) -> Statement {
     Statement { sql: sql.into(), parameters: Vec::new() }
 }

@@ -69,7 +69,10 @@ async fn earlier_session(history: History, cwd: &str) -> Result<Option<Header>> 
     };
     let header = sessions::describe(id.clone()).await?;
     if header.cwd != cwd && !header.imported {
-        let message = format!("session `{id}` belongs to {}, not to {cwd}; resume it from there", header.cwd);
+        let message = format!(
+            "session `{id}` belongs to {}, not to {cwd}; resume it from there, or fork it with --here",
+            header.cwd
+        );
         return Err(Error::failed("WRONG_FOLDER", message));
     }
     Ok(Some(Header { id, ..header }))

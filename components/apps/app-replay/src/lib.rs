@@ -148,7 +148,10 @@ impl exports::session_event::Guest for Replay {
 impl exports::llm_adapter::Guest for Replay {
     async fn send(_: &plugins::Plugin, _: &Scope, dispatch: Dispatch) -> Result<Outcome> {
         if !dispatch.extra.is_empty() {
-            return Err(Error::failed("NOT_RECORDED", "a replay plays the conversation, and no request beside it"));
+            return Err(Error::failed(
+                "NOT_RECORDED",
+                "a replay plays the conversation, and no request beside it",
+            ));
         }
         player::next_reply().await
     }

@@ -55,7 +55,10 @@ impl<'a> Unpacker<'a> {
             Some(stated.is_none() || stated == frame.decoder.get_calculated_checksum())
         });
         if bytes.len() > MAX_FRAME_BYTES {
-            return Err(format!("the frame at byte {start} holds over {} MiB; unpack the file first", MAX_FRAME_BYTES >> 20));
+            return Err(format!(
+                "the frame at byte {start} holds over {} MiB; unpack the file first",
+                MAX_FRAME_BYTES >> 20
+            ));
         }
         let is_last = || !self.file[start + 1..].windows(MAGIC.len()).any(|window| window == MAGIC);
         match checksums_agree {

@@ -1,8 +1,8 @@
 //! Finds logs in the store: `<cwd folder>/<id folder>/session.v1.jsonl.zstd`.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use tenon_sdk::futures::{StreamExt, stream};
 use tenon_sdk::store::{self, Stamp};
 use tenon_sdk::{Error, Result, State};
 
@@ -10,8 +10,10 @@ use crate::names::{self, MAX_NAME_BYTES};
 
 const VERSION: u32 = 1;
 
-/// The cwd folder of each id in the last catalog, which saves a search when those logs are then read.
-static LAST_SEEN: State<Option<HashMap<String, Rc<str>>>> = State::new(None);
+const SURVEYS_AT_ONCE: usize = 8;
+
+/// The last catalog, which saves asking every folder when its logs are then read.
+static LAST_SEEN: State<Vec<Listed>> = State::new(Vec::new());
 
 pub struct Listed {
     pub id: String,
@@ -37,14 +39,15 @@ pub fn checkpoint_in(folder: &str) -> String {
 }
 
 pub fn remember(logs: Vec<Listed>) {
-    LAST_SEEN.set(Some(logs.into_iter().map(|log| (log.id, log.cwd_folder)).collect()));
+    LAST_SEEN.set(logs);
 }
 
 /// The folder of a session.
 pub async fn find(id: &str) -> Result<String> {
     let id_folder = id_folder(id)?;
-    let cwd_folders = match LAST_SEEN.with(|seen| seen.as_mut()?.remove(id)) {
-        Some(seen) => vec![seen.to_string()],
+    let seen = LAST_SEEN.with(|logs| Some(logs.swap_remove(logs.iter().position(|log| log.id == id)?)));
+    let cwd_folders = match seen {
+        Some(log) => vec![log.cwd_folder.to_string()],
         None => folders("").await?,
     };
     for cwd_folder in cwd_folders {
@@ -71,8 +74,10 @@ pub async fn logs(cwd: Option<&str>) -> Result<Vec<Listed>> {
         None => folders("").await?,
     };
     let mut found = Vec::new();
-    for cwd_folder in cwd_folders {
-        let surveyed = store::survey(cwd_folder.clone(), names::log_file(VERSION)).await;
+    let survey =
+        async |folder: String| (store::survey(folder.clone(), names::log_file(VERSION)).await, folder);
+    let mut surveys = stream::iter(cwd_folders).map(survey).buffered(SURVEYS_AT_ONCE);
+    while let Some((surveyed, cwd_folder)) = surveys.next().await {
         let surveyed = surveyed.inspect_err(|error| tenon_sdk::warn!("sessions were passed over: {error}"));
         let cwd_folder = Rc::<str>::from(cwd_folder);
         for (id_folder, mut stamp) in surveyed.unwrap_or_default() {

@@ -6,7 +6,7 @@ use tenon_sdk::{Error, Result, store};
 const FILE: &str = "index.sqlite";
 /// Its statements are a blank line apart, and the last sets this version.
 const SCHEMA: &str = include_str!("schema.sql");
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 pub struct Index(Connection);
 

@@ -1,12 +1,12 @@
 -- `modified` and `size` are the log's when it was read, and null until it has been read to its end.
 CREATE TABLE IF NOT EXISTS sessions (
   key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, cwd TEXT, parent TEXT, imported_from TEXT,
-  modified INTEGER, size INTEGER, mark TEXT, summary TEXT
+  modified INTEGER, size INTEGER, fingerprint INTEGER, mark TEXT, summary TEXT
 );
 
-CREATE INDEX IF NOT EXISTS by_time ON sessions (modified, size, id);
+CREATE INDEX IF NOT EXISTS by_time ON sessions (modified, fingerprint);
 
-CREATE INDEX IF NOT EXISTS by_folder ON sessions (cwd, modified);
+CREATE INDEX IF NOT EXISTS by_folder ON sessions (cwd, modified, fingerprint);
 
 CREATE INDEX IF NOT EXISTS by_parent ON sessions (parent) WHERE parent IS NOT NULL;
 
@@ -35,4 +35,4 @@ END;
 -- The time of the latest passage that was dropped to make room.
 CREATE TABLE IF NOT EXISTS trimmed (key INTEGER PRIMARY KEY, time INTEGER);
 
-PRAGMA user_version = 1
+PRAGMA user_version = 2

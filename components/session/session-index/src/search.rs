@@ -32,6 +32,7 @@ pub async fn run(index: &Index, view: &View, query: &Value, limit: usize) -> Res
             snippet: words::snippet(&row.text(5)),
         }));
     }
+    hits.sort_by_key(|hit| std::cmp::Reverse(hit.time_ms));
     let trimmed = index.number("SELECT time FROM trimmed").await?;
     Ok(Findings { hits, covers_from_ms: (trimmed > 0).then_some(trimmed) })
 }
