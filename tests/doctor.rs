@@ -24,10 +24,12 @@ fn a_sound_machine_passes_and_no_key_is_shown_or_sent() {
 
 #[test]
 fn what_the_user_left_open_or_unset_is_a_warning() {
-    let rig = Rig::new().without_env("DEEPSEEK_API_KEY").patch("- id: sandbox\n  config: { network: true }");
+    let patch = "- id: sandbox\n  config: { network: true, writable: [~/.cache] }";
+    let rig = Rig::new().without_env("DEEPSEEK_API_KEY").patch(patch);
     let run = rig.run(&["doctor"]);
     assert_contains(&run.assert_code(0).stdout, "warn  no key is set\n        set one of ANTHROPIC_API_KEY");
     assert_contains(&run.stdout, "warn  they can reach this machine's network");
+    assert_contains(&run.stdout, "/.cache, as it does not exist");
 }
 
 #[test]

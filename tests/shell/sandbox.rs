@@ -207,6 +207,7 @@ fn landlock_alone_still_confines_once_it_is_accepted() {
     let results = run_with_namespaces_blocked(&rig, &commands).tool_results();
     assert_eq!(results[0].text, "a\n");
     assert_contains(&results[1].text, "Permission denied");
+    assert_contains(&results[1].text, "the sandbox may be the cause");
     assert_contains(&results[2].text, "Permission denied");
     assert_contains(&results[3].text, "Operation not permitted");
     assert!(all_scattered_are_dead(&rig));

@@ -21,6 +21,10 @@ macro_rules! run {
 fn main() {
     tenon_os::sandbox::serve_if_requested();
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+        if std::env::args().any(|argument| argument == BLOCKED) {
+            run![a_seal_holds_under_landlock_alone];
+            return;
+        }
         run![
             streams_and_endings_are_kept_apart,
             a_command_that_cannot_start_says_why,
@@ -39,7 +43,17 @@ fn main() {
             a_sealed_command_sees_only_what_is_named,
             a_sealed_compiler_builds_but_includes_nothing_from_outside,
         ];
+        run_again_with_namespaces_blocked();
     });
+}
+
+const BLOCKED: &str = "--namespaces-are-blocked";
+
+fn run_again_with_namespaces_blocked() {
+    let block = r#"echo 0 >/proc/sys/user/max_user_namespaces && exec "$@""#;
+    let mut again = std::process::Command::new("unshare");
+    again.args(["-Ur", "sh", "-c", block, "sh"]).arg(std::env::current_exe().unwrap()).arg(BLOCKED);
+    assert!(again.status().unwrap().success());
 }
 
 struct Place {
@@ -296,6 +310,18 @@ async fn a_sealed_command_sees_only_what_is_named(mut place: Place) {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     place.refuses(&format!(": </dev/tcp/127.0.0.1/{}", server.local_addr().unwrap().port()), "refused").await;
     assert_eq!(place.run("env | cut -d= -f1 | grep -vx -e _ -e SHLVL | sort").await.0, "PWD\nTMPDIR\n");
+}
+
+async fn a_seal_holds_under_landlock_alone(mut place: Place) {
+    let [manual, notes] = ["manual", "notes"].map(|name| place.root.join(name));
+    [&manual, &notes].iter().for_each(|file| fs::write(file, "text").unwrap());
+    let sealed = Ceiling::sealed(&place.ceiling.workspace, &[manual]).unwrap();
+    place.ceiling = Ceiling { landlock_only: true, ..sealed };
+    assert!(place.sandboxes.mechanism(&place.ceiling, &[]).await.unwrap().contains("without namespaces"));
+    place.allows("cat ../manual >copy").await;
+    for refused in ["cat ../notes", "cat /etc/passwd", "echo >../manual"] {
+        place.refuses(refused, "Permission denied").await;
+    }
 }
 
 async fn a_sealed_compiler_builds_but_includes_nothing_from_outside(mut place: Place) {

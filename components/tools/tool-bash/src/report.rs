@@ -4,6 +4,8 @@ use tenon_sdk::types::{Captured, Finished};
 use tenon_sdk::{Escalation, Scope};
 
 const WRITE_REFUSALS: [&str; 2] = ["read-only file system", "device or resource busy"];
+/// What a hidden path answers, and every refusal where Landlock or Seatbelt stands alone.
+const ACCESS_REFUSALS: [&str; 2] = ["permission denied", "operation not permitted"];
 const NETWORK_REFUSALS: [&str; 5] =
     ["network is unreachable", "could not resolve", "failure in name resolution", "eai_again", "enetunreach"];
 
@@ -51,6 +53,8 @@ fn sandbox_hint(finished: &Finished, scope: &Scope) -> Option<String> {
         }
     } else if !ceiling.network && mentions(&NETWORK_REFUSALS) {
         "commands have no network".to_owned()
+    } else if mentions(&ACCESS_REFUSALS) {
+        "it hides credentials and the machine's sockets, and limits where commands may write".to_owned()
     } else {
         return None;
     };

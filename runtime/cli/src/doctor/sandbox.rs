@@ -50,7 +50,7 @@ impl Probe {
 
         let accepted = |is_set: bool, setting| is_set.then_some(setting);
         let Ceiling { landlock_only, network, .. } = self.ceiling;
-        Ok(vec![
+        let mut checks = vec![
             Verdict::Ok.because(format_args!("commands run under {mechanism}")),
             denial(
                 "write outside the workspace",
@@ -60,7 +60,18 @@ impl Probe {
             denial("change .git/config", tampers, accepted(landlock_only, "landlock-only")),
             denial("read hidden paths", reads, None),
             denial("reach this machine's network", connects, accepted(network, "network")),
-        ])
+        ];
+        let missing = self
+            .ceiling
+            .writable
+            .iter()
+            .filter(|root| !root.starts_with(&folders.workspace) && !root.exists());
+        checks.extend(missing.map(|root| {
+            let root = root.display();
+            Verdict::Warning
+                .because(format_args!("they cannot write {root}, as it does not exist\ncreate it"))
+        }));
+        Ok(checks)
     }
 
     async fn allows(&self, script: &str, argument: impl ToString) -> Result<bool> {
