@@ -10,6 +10,7 @@ import:
   tenon:agent/prompt-registry: add to the system prompt
   tenon:agent/prompt: read the system prompt
   tenon:agent/tools: run any of the agent's tools
+  tenon:agent/program-host: call tools for a program of `run_code`
   tenon:agent/fs: read and search your files
   tenon:agent/fs-writer: create and change files, where the agent may
   tenon:agent/shell: run shell commands in the agent's sandbox

@@ -5,6 +5,7 @@ mod support;
 
 mod approvals;
 mod authoring;
+mod code_mode;
 mod config;
 mod context;
 mod demo;
@@ -18,6 +19,7 @@ mod launcher;
 mod models;
 mod providers;
 mod reload;
+mod scripts;
 mod security;
 mod sessions;
 mod shell;

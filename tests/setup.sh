@@ -27,6 +27,8 @@ python_packages=(
 )
 node_packages=(
   componentize-qjs@0.5.0
+  oxlint@1.100.0
+  typescript@7.1.2
 )
 
 install_system_packages() {

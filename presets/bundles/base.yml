@@ -44,7 +44,7 @@
           - tenon:agent/tool-guard
           - tenon:agent/execute
           - tenon:agent/post-execute
-        allow: { append: [tool/call, tool/result] }
+        allow: { append: [tool/call, tool/result, "tool/ptc-*"] }
 
     - id: agents
       name: agents

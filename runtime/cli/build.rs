@@ -4,6 +4,7 @@
 #[path = "../kernel/src/engine.rs"]
 mod engine;
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -41,12 +42,14 @@ fn embed() -> Result<()> {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
 
-    let names = plugin_names(&root.join("components"))?;
-    build_guests(root, &guests, &names)?;
+    let workspaces = plugin_names(root)?;
+    for (workspace, names) in &workspaces {
+        build_guests(workspace, &guests, names)?;
+    }
     let engine = baseline_engine()?;
 
     let mut source = String::from("pub static PLUGINS: &[tenon_kernel::Builtin] = &[\n");
-    for name in &names {
+    for name in workspaces.values().flatten() {
         let built = guests.join(GUEST_TARGET).join(format!("guest/tenon_{}.wasm", name.replace('-', "_")));
         let wasm = fs::read(&built).with_context(|| format!("cannot read {}", built.display()))?;
         let machine_code = match &engine {
@@ -74,10 +77,17 @@ fn embed() -> Result<()> {
     Ok(fs::write(out.join("embedded.rs"), source + "];\n")?)
 }
 
-/// A plugin is named after its folder, `components/<subject>/<name>`.
-fn plugin_names(components: &Path) -> Result<Vec<String>> {
-    let crates = grandchildren(components)?.into_iter().filter(|path| path.join("Cargo.toml").exists());
-    Ok(crates.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect())
+/// A plugin is named after its folder, `components/<subject>/<name>`. They are listed by workspace,
+/// since a subject may be one of its own.
+fn plugin_names(root: &Path) -> Result<BTreeMap<PathBuf, Vec<String>>> {
+    let has_manifest = |folder: &Path| folder.join("Cargo.toml").exists();
+    let mut workspaces = BTreeMap::<_, Vec<_>>::new();
+    for folder in grandchildren(&root.join("components"))?.iter().filter(|folder| has_manifest(folder)) {
+        let workspace = folder.parent().filter(|subject| has_manifest(subject)).unwrap_or(root);
+        let name = folder.file_name().and_then(|name| name.to_str()).map(str::to_owned);
+        workspaces.entry(workspace.to_owned()).or_default().extend(name);
+    }
+    Ok(workspaces)
 }
 
 fn build_guests(root: &Path, target_dir: &Path, names: &[String]) -> Result<()> {

@@ -144,9 +144,10 @@ pub fn content_bytes(message: &Message) -> usize {
     blocks.sum()
 }
 
-/// Counts up from the clock, so that not even a restart of this plugin repeats a revision.
+/// Counts up from the clock, so that not even a restart of this plugin repeats a revision. In
+/// microseconds it fits a JavaScript number.
 fn new_revision() -> u64 {
-    thread_local!(static LAST: Cell<u64> = Cell::new(since_epoch().as_nanos() as u64));
+    thread_local!(static LAST: Cell<u64> = Cell::new(since_epoch().as_micros() as u64));
     LAST.set(LAST.get() + 1);
     LAST.get()
 }

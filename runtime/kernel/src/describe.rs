@@ -1,9 +1,11 @@
 //! What a component offers, needs and asks for, read from its type and manifest. None of it runs.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Serialize;
 use tenon_config::{FileAccess, Grants, HttpGrant, Source};
+use tenon_toolchain::script;
 use wasmtime::component::types::ComponentItem;
 
 use crate::host;
@@ -31,9 +33,7 @@ pub struct Description {
 /// Refuses what could never be mounted beside `builtins`. The compiled code is cached under
 /// `home`, where a kernel will find it.
 pub fn describe(wasm: &[u8], builtins: &'static [Builtin], home: &Path) -> Result<Description, String> {
-    let linker = crate::kernel::engine().and_then(|engine| host::linker(&engine));
-    let linker = linker.map_err(|error| format!("cannot start Wasmtime: {error:#}"))?;
-    let loader = Loader::new(linker, builtins, home.join("cache"));
+    let loader = loader(builtins, &home.join("cache"))?;
     let plugin = loader.load_bytes(wasm)?;
     let sources: Vec<_> = builtins.iter().map(|builtin| Source::Builtin(builtin.name.into())).collect();
     for builtin in loader.load_all(&sources.iter().collect::<Vec<_>>()).iter().flatten() {
@@ -89,6 +89,17 @@ pub fn describe(wasm: &[u8], builtins: &'static [Builtin], home: &Path) -> Resul
         listens,
         grants,
     })
+}
+
+/// The compiler of TypeScript and JavaScript that is among `builtins`, for use without a kernel.
+pub fn script_compiler(builtins: &'static [Builtin], cache: &Path) -> Result<Arc<script::Compiler>, String> {
+    loader(builtins, cache)?.script_compiler()
+}
+
+fn loader(builtins: &'static [Builtin], cache: &Path) -> Result<Loader, String> {
+    let linker = crate::kernel::engine().and_then(|engine| host::linker(&engine));
+    let linker = linker.map_err(|error| format!("cannot start Wasmtime: {error:#}"))?;
+    Ok(Loader::new(linker, builtins, cache.to_owned()))
 }
 
 fn is_guard(export: &Interface) -> bool {

@@ -13,7 +13,7 @@ mod plugin;
 mod scope;
 mod transaction;
 
-pub use describe::{Description, describe};
+pub use describe::{Description, describe, script_compiler};
 pub use graph::{State, Status};
 pub use kernel::{Kernel, Options, Presets};
 pub use plugin::read_component;

@@ -7,8 +7,10 @@ mod program;
 mod project;
 pub mod rust;
 pub mod script;
+mod script_project;
 mod template;
 
 pub use language::{LANGUAGES, Language};
-pub use project::{Build, Project};
+pub use project::{Build, Project, Scripts};
+pub use script_project::write_declarations;
 pub use template::Template;

@@ -4,12 +4,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::{fs, os};
 
 use anyhow::{Context, Result, ensure};
 use ignore::WalkBuilder;
 
-use crate::{LANGUAGES, Language, disk, kit, program, template};
+use crate::{LANGUAGES, Language, disk, kit, program, script, template};
 
 #[derive(Clone)]
 pub struct Project {
@@ -18,11 +19,15 @@ pub struct Project {
     pub language: &'static Language,
 }
 
+/// Loads the built-in compiler of scripts, given the cache.
+pub type Scripts = fn(&Path) -> Result<Arc<script::Compiler>>;
+
 /// What a language's `build` has to work with.
 pub struct Build<'a> {
     pub project: &'a Project,
     /// Kept between builds, and shared by all projects.
     pub cache: &'a Path,
+    pub scripts: Scripts,
     /// An empty folder, removed after the build.
     pub scratch: &'a Path,
     /// Takes each line that the toolchain prints.
@@ -58,10 +63,16 @@ impl Project {
 
     /// Replaces `plugin.wasm` in one step, and only if the build succeeds. The project's code may
     /// run, as a build script does, with the user's rights.
-    pub fn build(&self, cache: &Path, progress: &dyn Fn(&str)) -> Result<()> {
+    pub fn build(&self, cache: &Path, scripts: Scripts, progress: &dyn Fn(&str)) -> Result<()> {
         (self.language.toolchain)()?;
         let scratch = tempfile::tempdir().context("cannot create a temporary folder; set TMPDIR")?;
-        let wasm = (self.language.build)(&Build { project: self, cache, scratch: scratch.path(), progress })?;
+        let wasm = (self.language.build)(&Build {
+            project: self,
+            cache,
+            scripts,
+            scratch: scratch.path(),
+            progress,
+        })?;
         disk::replace(&self.folder.join(Self::COMPONENT), &wasm)
     }
 

@@ -1,7 +1,9 @@
 //! Compiles TypeScript and JavaScript, with no toolchain: a plugin is the built-in engine followed by
 //! custom sections that hold its script and manifest. `tenon_kernel::script_compiler` makes a [`Compiler`].
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
@@ -22,12 +24,17 @@ pub const ENGINE: &str = "script-engine";
 
 pub const MAX_SOURCE_BYTES: usize = 2 << 20;
 const MAX_MEMORY_MB: usize = 512;
+/// Starting an instance costs more than a small script. After a large one, it would hold too much memory.
+const REUSE_BELOW_BYTES: usize = 16 << 10;
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Compiler {
     front_end: FrontEndPre<StoreLimits>,
     engine: &'static [u8],
+    idle: Mutex<Option<Instance>>,
 }
+
+type Instance = (FrontEnd, Store<StoreLimits>);
 
 /// A component in two parts, so that the large one is never copied.
 pub struct Packed {
@@ -47,7 +54,15 @@ impl Compiler {
     pub fn new(front_end: &Component, engine: &'static [u8]) -> wasmtime::Result<Self> {
         let mut linker = Linker::new(front_end.engine());
         linker.define_unknown_imports_as_traps(front_end)?;
-        Ok(Self { front_end: FrontEndPre::new(linker.instantiate_pre(front_end)?)?, engine })
+        // The one thing that it gets from WASI: seeds for its hash tables.
+        let seed = || RandomState::new().hash_one(());
+        let mut random = linker.allow_shadowing(true).instance(&seed_import(front_end))?;
+        random.func_wrap("insecure-seed", move |_, ()| Ok(((seed(), seed()),)))?;
+        Ok(Self {
+            front_end: FrontEndPre::new(linker.instantiate_pre(front_end)?)?,
+            engine,
+            idle: Mutex::default(),
+        })
     }
 
     /// Makes the plugin `name` from `source`. `file` is what errors call it, and ends in `.ts` or
@@ -57,26 +72,35 @@ impl Compiler {
         if source.len() > MAX_SOURCE_BYTES {
             return Err(refuse(format!("it is larger than the limit of {MAX_SOURCE_BYTES} bytes")));
         }
-        let translated = self.run(|front_end, store| front_end.call_translate(store, name, file, source));
+        let translated =
+            self.run(source.len(), |front_end, store| front_end.call_translate(store, name, file, source));
         let sections = translated.map_err(|trap| refuse(explain(&trap)))??;
         Ok(Packed { engine: self.engine, sections: sections.iter().flat_map(encode).collect() })
     }
 
     /// The text of `tenon.d.ts`, which declares the module `tenon` and the engine's globals.
     pub fn declarations(&self) -> wasmtime::Result<String> {
-        self.run(|front_end, store| front_end.call_declarations(store))
+        self.run(0, |front_end, store| front_end.call_declarations(store))
     }
 
-    /// Calls a fresh instance on a thread of its own, while this one keeps the time.
+    fn instantiate(&self) -> wasmtime::Result<Instance> {
+        let limits = StoreLimitsBuilder::new().memory_size(MAX_MEMORY_MB << 20).trap_on_grow_failure(true);
+        let mut store = Store::new(self.front_end.engine(), limits.build());
+        store.limiter(|limits| limits);
+        store.set_epoch_deadline(u32::MAX.into());
+        Ok((self.front_end.instantiate(&mut store)?, store))
+    }
+
+    /// Calls an instance on a thread of its own, while this one keeps the time.
     fn run<T: Send>(
         &self,
-        call: impl FnOnce(FrontEnd, &mut Store<StoreLimits>) -> wasmtime::Result<T> + Send,
+        source_bytes: usize,
+        call: impl FnOnce(&FrontEnd, &mut Store<StoreLimits>) -> wasmtime::Result<T> + Send,
     ) -> wasmtime::Result<T> {
-        let engine = self.front_end.engine();
-        let limits = StoreLimitsBuilder::new().memory_size(MAX_MEMORY_MB << 20).trap_on_grow_failure(true);
-        let mut store = Store::new(engine, limits.build());
-        let deadline = Instant::now() + TIME_LIMIT;
-        store.limiter(|limits| limits);
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let taken = idle().take();
+        let (front_end, mut store) = taken.map_or_else(|| self.instantiate(), Ok)?;
+        let (engine, deadline) = (self.front_end.engine(), Instant::now() + TIME_LIMIT);
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(move |_| match Instant::now() < deadline {
             true => Ok(UpdateDeadline::Continue(1)),
@@ -85,8 +109,11 @@ impl Compiler {
         let (finish, finished) = mpsc::channel();
         thread::scope(|threads| {
             threads.spawn(move || {
-                let instance = self.front_end.instantiate(&mut store);
-                let _ = finish.send(instance.and_then(|front_end| call(front_end, &mut store)));
+                let outcome = call(&front_end, &mut store);
+                if outcome.is_ok() && source_bytes <= REUSE_BELOW_BYTES {
+                    *idle() = Some((front_end, store));
+                }
+                let _ = finish.send(outcome);
             });
             loop {
                 match finished.recv_timeout(TIME_LIMIT / 10) {
@@ -96,6 +123,14 @@ impl Compiler {
             }
         })
     }
+}
+
+/// Its version depends on the Rust that built the front end.
+fn seed_import(front_end: &Component) -> String {
+    const NAME: &str = "wasi:random/insecure-seed";
+    let ty = front_end.component_type();
+    let mut imports = ty.imports(front_end.engine()).map(|(name, _)| name);
+    imports.find(|name| name.starts_with(NAME)).unwrap_or(NAME).to_owned()
 }
 
 fn explain(trap: &wasmtime::Error) -> String {

@@ -9,7 +9,7 @@ use tenon_sdk::{Error, Result, Scope, session_writer};
 use crate::catalog::{self, Catalog};
 use crate::{CONFIG, pipeline, result};
 
-const MAX_AT_ONCE: usize = 10;
+pub const MAX_AT_ONCE: usize = 10;
 
 /// After a cancel, the calls that have not started are left for the session to close.
 pub async fn run(scope: &Scope, mut calls: &[ToolCall]) -> Result<Vec<Output>> {
@@ -39,7 +39,7 @@ async fn run_wave(scope: &Scope, catalog: &Catalog, calls: &[ToolCall]) -> Resul
     Ok(outputs)
 }
 
-async fn answer<'a>(scope: &Scope, catalog: &Catalog, call: &'a ToolCall) -> (&'a ToolCall, Output) {
+pub async fn answer<'a>(scope: &Scope, catalog: &Catalog, call: &'a ToolCall) -> (&'a ToolCall, Output) {
     let output = pipeline::run(scope, catalog, call.clone()).await.unwrap_or_else(result::of_error);
     (call, result::fit_for_model(output, CONFIG.get().max_result_bytes))
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod batch;
 mod catalog;
+mod nested;
 mod pipeline;
 mod result;
 
@@ -61,6 +62,15 @@ impl exports::tools::Guest for Tools {
 
     async fn run(scope: &Scope, calls: Vec<ToolCall>) -> Result<Vec<Output>> {
         batch::run(scope, &calls).await
+    }
+
+    async fn run_nested(
+        scope: &Scope,
+        parent: Option<String>,
+        name: String,
+        arguments: String,
+    ) -> Result<Output> {
+        nested::run(scope, parent, name, arguments).await
     }
 }
 

@@ -1,15 +1,16 @@
 //! `tenon plugin build`, with which `test` and `dev` begin too.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use tenon_config::{Composition, Library, Source};
-use tenon_toolchain::Project;
+use tenon_toolchain::{Project, script};
 
 use crate::arguments::Flags;
 use crate::launch::Blueprint;
 use crate::trust::Finding;
-use crate::{FAILURE, SUCCESS, output};
+use crate::{FAILURE, SUCCESS, embedded, output};
 
 #[derive(clap::Args)]
 pub struct Build {
@@ -32,8 +33,12 @@ impl Build {
 
 /// Builds, showing the toolchain's progress and any failure.
 pub fn succeeds(project: &Project, home: &Path) -> bool {
-    let built = project.build(&cache(home), &|line| output::note(&line));
+    let built = project.build(&cache(home), scripts, &|line| output::note(&line));
     built.inspect_err(|error| output::error(error)).is_ok()
+}
+
+pub fn scripts(cache: &Path) -> Result<Arc<script::Compiler>> {
+    tenon_kernel::script_compiler(embedded::PLUGINS, cache).map_err(anyhow::Error::msg)
 }
 
 pub fn cache(home: &Path) -> PathBuf {

@@ -76,7 +76,7 @@ fn rebuild_on_change(project: &Project, cache: &Path, mut built: u64, touched: &
         }
         // The screen belongs to the agent, so the toolchain is heard only when it fails.
         let printed = RefCell::new(String::new());
-        match project.build(cache, &|line| printed.borrow_mut().extend([line, "\n"])) {
+        match project.build(cache, super::build::scripts, &|line| printed.borrow_mut().extend([line, "\n"])) {
             Ok(()) => output::note(&format!("Rebuilt {}", Project::COMPONENT)),
             Err(error) => output::error(&format!(
                 "the build failed, and the last good one keeps running:\n{}{error:#}",

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use tenon_toolchain::{Language, Template};
+use tenon_toolchain::{Language, Template, write_declarations};
 
-use super::build::cache;
+use super::build::{cache, scripts};
 use crate::folders::resolve_links;
 use crate::output;
 
@@ -26,9 +26,10 @@ impl New {
         let language = Language::named(&self.lang)?;
         let folder = resolve_links(&std::path::absolute(&self.folder)?);
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        Template::new(&name, language, self.example.as_deref())?
+        let sdk = Template::new(&name, language, self.example.as_deref())?
             .write(&self.folder)?
             .link_sdk(&cache(home))?;
+        write_declarations(&*scripts(&cache(home))?, &sdk)?;
 
         let shown = self.folder.display();
         output::print(&output::lines(&[

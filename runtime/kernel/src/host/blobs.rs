@@ -27,6 +27,13 @@ struct Content {
 }
 
 impl Blob {
+    /// Part of the binary, so nobody pays for it.
+    pub fn from_static(bytes: &'static [u8]) -> Self {
+        let content =
+            Content { chunks: vec![Bytes::from_static(bytes)], size: bytes.len(), charges: Vec::new() };
+        Self(Arc::new(Mutex::new(content)))
+    }
+
     pub fn append(&self, payer: &Fiber, bytes: Vec<u8>) -> tenon_os::Result<()> {
         let charge = payer.blobs.charge(bytes.len() + APPEND_OVERHEAD, payer.memory_limit());
         let charge = charge.ok_or_else(|| payer.over_budget("holds too many bytes in blobs", "memory-mb"))?;

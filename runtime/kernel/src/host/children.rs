@@ -53,7 +53,7 @@ pub fn row(parent: &Fiber, id: &str, config: &str, grants: &str) -> Result<Row> 
 impl Child {
     pub async fn mount(core: Arc<Core>, row: Row, place: Arc<Place>, wasm: Blob) -> Result<Self> {
         let loading = core.clone();
-        let plugin = blocking(move || loading.loader.load_bytes(&wasm.chunks().concat())).await;
+        let plugin = blocking(move || loading.loader.load_chunks(&wasm.chunks())).await;
         let entry = Entry::new(row, place, plugin);
         let row = entry.row.clone();
         let (key, removed) = core.change(|graph| {

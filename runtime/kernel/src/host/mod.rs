@@ -3,6 +3,7 @@
 
 mod blobs;
 mod children;
+mod compiler;
 mod consent;
 mod console;
 mod database;

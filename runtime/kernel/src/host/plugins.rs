@@ -27,6 +27,10 @@ fn require_inspect(fiber: &Fiber) -> tenon_os::Result<()> {
 }
 
 impl wit::Host for Guest {
+    fn attachment(&mut self) -> Result<Option<String>> {
+        Ok(self.fiber.plugin.manifest.attachment.clone())
+    }
+
     fn statuses(&mut self) -> Answer<Vec<wit::Status>> {
         let granted = require_inspect(&self.fiber);
         answer(granted.map(|()| self.core.graph().statuses(None).into_iter().map(Into::into).collect()))

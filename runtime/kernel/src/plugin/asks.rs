@@ -6,7 +6,7 @@ use serde::Deserialize;
 use tenon_config::{FileAccess, Grants};
 
 /// A capability that is left out is asked for whole, by importing it.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Asks {
     pub http: Option<Vec<String>>,

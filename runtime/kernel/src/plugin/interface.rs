@@ -10,6 +10,7 @@ use wasmtime::component::types::ComponentFunc;
 use super::Kind;
 use super::shape::{self, Shapes};
 
+#[derive(Clone)]
 pub struct Interface {
     /// Without its version.
     pub name: Arc<str>,

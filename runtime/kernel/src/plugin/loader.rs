@@ -9,13 +9,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::{fs, thread};
 
+use bytes::Bytes;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use tenon_config::{MAX_COMPONENT_MB, Source};
+use tenon_toolchain::script;
 use wasmparser::Parser;
 use wasmtime::component::{Component, Linker};
 
-use super::{Manifest, Plugin};
+use super::{Manifest, Plugin, sections};
 use crate::fiber::Guest;
 
 /// A plugin that is part of the binary.
@@ -35,11 +37,21 @@ pub struct Loader {
     cache: PathBuf,
     /// By built-in name or digest, so that the same bytes give the same plugin.
     in_use: Mutex<HashMap<String, Weak<Plugin>>>,
+    /// Built-ins that other plugins are made of. They stay, since such plugins come and go quickly.
+    bases: Mutex<HashMap<&'static str, Arc<Plugin>>>,
+    script_compiler: OnceLock<Result<Arc<script::Compiler>, String>>,
 }
 
 impl Loader {
     pub fn new(host: Linker<Guest>, builtins: &'static [Builtin], cache: PathBuf) -> Self {
-        Self { host, builtins, cache, in_use: Mutex::default() }
+        Self {
+            host,
+            builtins,
+            cache,
+            in_use: Mutex::default(),
+            bases: Mutex::default(),
+            script_compiler: OnceLock::new(),
+        }
     }
 
     /// Loads side by side. Blocks.
@@ -64,33 +76,61 @@ impl Loader {
 
     fn load(&self, source: &Source) -> Loaded {
         match source {
-            Source::Builtin(name) => {
-                let builtin = self.builtins.iter().find(|builtin| builtin.name == name).ok_or_else(|| {
-                    format!(
-                        "no built-in plugin is named `{name}`; for a file, give a path that ends in .wasm"
-                    )
-                })?;
-                self.shared(name, || self.build(builtin.wasm, builtin.machine_code))
-            }
+            Source::Builtin(name) => self.load_builtin(self.builtin(name)?),
             Source::File(path) => self.load_file(path, None),
             Source::Pinned { path, sha256 } => self.load_file(path, Some(sha256)),
         }
     }
 
     fn load_file(&self, path: &Path, pin: Option<&str>) -> Loaded {
-        let loaded = read_component(path).and_then(|wasm| match digest(&wasm) {
-            found if pin.is_some_and(|pin| pin != found) => {
+        let loaded = read_component(path).and_then(|wasm| match pin {
+            Some(pin) if pin != digest(&wasm) => {
                 Err("it has changed since it was trusted or pinned; review a project's with `tenon trust`, \
                      add an installed one again, or correct the row's `digest`"
                     .into())
             }
-            found => self.shared(&found, || self.build(&wasm, None)),
+            _ => self.load_chunks(&[wasm.into()]),
         });
         loaded.map_err(|why| format!("{} cannot be loaded: {why}", path.display()))
     }
 
+    fn builtin(&self, name: &str) -> Result<&'static Builtin, String> {
+        self.builtins.iter().find(|builtin| builtin.name == name).ok_or_else(|| {
+            format!("no built-in plugin is named `{name}`; for a file, give a path that ends in .wasm")
+        })
+    }
+
+    fn load_builtin(&self, builtin: &Builtin) -> Loaded {
+        self.shared(builtin.name, || self.build(builtin.wasm, builtin.machine_code))
+    }
+
     pub fn load_bytes(&self, wasm: &[u8]) -> Loaded {
-        self.shared(&digest(wasm), || self.build(wasm, None))
+        self.load_chunks(&[Bytes::copy_from_slice(wasm)])
+    }
+
+    /// A built-in with sections added, as a script is, costs only what those sections do.
+    pub fn load_chunks(&self, chunks: &[Bytes]) -> Loaded {
+        let extends = |builtin: &'static Builtin| Some((builtin, sections::added_to(builtin.wasm, chunks)?));
+        let Some((builtin, added)) = self.builtins.iter().find_map(extends) else {
+            let wasm = chunks.concat();
+            return self.shared(&digest(&wasm), || self.build(&wasm, None));
+        };
+        self.shared(&format!("{}+{}", builtin.name, digest(&added)), || {
+            let base = self.load_builtin(builtin)?;
+            self.bases.lock().insert(builtin.name, base.clone());
+            Ok(base.extended(Manifest::read(&added)?))
+        })
+    }
+
+    /// Loads it at the first call. Blocks.
+    pub fn script_compiler(&self) -> Result<Arc<script::Compiler>, String> {
+        let load = || {
+            let Builtin { wasm, machine_code, .. } = self.builtin(script::FRONT_END)?;
+            let front_end = self.component(wasm, *machine_code)?;
+            let compiler = script::Compiler::new(&front_end, self.builtin(script::ENGINE)?.wasm);
+            compiler.map(Arc::new).map_err(|error| format!("cannot start the script compiler: {error:#}"))
+        };
+        self.script_compiler.get_or_init(load).clone()
     }
 
     fn shared(&self, key: &str, build: impl FnOnce() -> Result<Plugin, String>) -> Loaded {
@@ -115,18 +155,22 @@ impl Loader {
             return Err("it is not a WebAssembly component, or is corrupt; build it again".into());
         }
         let manifest = Manifest::read(wasm)?;
+        Plugin::new(&self.component(wasm, machine_code)?, manifest, &self.host)
+    }
+
+    fn component(&self, wasm: &[u8], machine_code: Option<&'static [u8]>) -> Result<Component, String> {
         // SAFETY: the build made this code, and Wasmtime refuses it if the engine has changed.
         let embedded =
             machine_code.and_then(|code| unsafe { Component::deserialize(self.host.engine(), code) }.ok());
-        let component = embedded.map_or_else(|| self.compile(wasm), Ok)?;
-        Plugin::new(&component, manifest, &self.host)
+        embedded.map_or_else(|| self.compile(wasm), Ok)
     }
 
     fn compile(&self, wasm: &[u8]) -> Result<Component, String> {
         let engine = self.host.engine();
         let mut settings = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut settings);
-        let path = self.cache.join(format!("{}-{:x}.cwasm", digest(wasm), settings.finish()));
+        let code = sections::code_digest(wasm).ok_or("it is corrupt; build it again")?;
+        let path = self.cache.join(format!("{code}-{:x}.cwasm", settings.finish()));
         // SAFETY: only `keep` writes here, whole files at a time, and no scope may write the home.
         if let Ok(component) = unsafe { Component::deserialize_file(engine, &path) } {
             return Ok(component);

@@ -9,6 +9,7 @@ use wasmparser::{Parser, Payload};
 use super::asks::Asks;
 
 const SECTION: &str = "tenon:manifest";
+const ATTACHMENT: &str = "tenon:attachment";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -42,7 +43,7 @@ impl fmt::Display for Kind {
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Manifest {
     pub name: Option<String>,
@@ -50,7 +51,12 @@ pub struct Manifest {
     pub priority: Option<i32>,
     pub interfaces: HashMap<String, Kind>,
     pub optional: Vec<String>,
+    /// The only exports that count, for a component that has more than it serves.
+    pub exports: Option<Vec<String>>,
     pub asks: Asks,
+    /// A section of its own, which only the plugin reads.
+    #[serde(skip)]
+    pub attachment: Option<String>,
 }
 
 impl Manifest {
@@ -59,9 +65,11 @@ impl Manifest {
         let mut manifest = Self::default();
         for payload in Parser::new(0).parse_all(wasm) {
             let payload = payload.map_err(|error| format!("it is corrupt ({error}); build it again"))?;
-            if let Payload::CustomSection(section) = payload
-                && section.name() == SECTION
-            {
+            let Payload::CustomSection(section) = payload else { continue };
+            if section.name() == ATTACHMENT {
+                let text = str::from_utf8(section.data()).map_err(|_| "its attachment is not UTF-8")?;
+                manifest.attachment = Some(text.to_owned());
+            } else if section.name() == SECTION {
                 for part in serde_json::Deserializer::from_slice(section.data()).into_iter() {
                     manifest.merge(part.map_err(|error| format!("its manifest is invalid: {error}"))?);
                 }
@@ -70,12 +78,14 @@ impl Manifest {
         Ok(manifest)
     }
 
-    fn merge(&mut self, part: Self) {
+    pub fn merge(&mut self, part: Self) {
         self.name = part.name.or(self.name.take());
         self.version = part.version.or(self.version.take());
         self.priority = part.priority.or(self.priority);
         self.interfaces.extend(part.interfaces);
         self.optional.extend(part.optional);
+        self.exports = part.exports.or(self.exports.take());
         self.asks.merge(part.asks);
+        self.attachment = part.attachment.or(self.attachment.take());
     }
 }

@@ -4,6 +4,7 @@ mod asks;
 mod interface;
 mod loader;
 mod manifest;
+mod sections;
 mod shape;
 
 use std::collections::BTreeMap;
@@ -28,6 +29,7 @@ const HOST_VERSION: Version = Version::new(0, 1, 0);
 
 pub type Interfaces = BTreeMap<Arc<str>, Arc<Interface>>;
 
+#[derive(Clone)]
 pub struct Plugin {
     pub manifest: Manifest,
     /// What it imports from other plugins. The host's interfaces are left out.
@@ -61,7 +63,26 @@ impl Plugin {
             .map_err(|error| {
                 format!("{error:#}; build it against this Tenon's WIT, version {HOST_VERSION}")
             })?;
-        Ok(Self { manifest, imports, exports, proxied, linked })
+        Ok(Self { manifest, imports, exports, proxied, linked }.following_manifest())
+    }
+
+    /// The same code under a longer manifest, with nothing linked again.
+    fn extended(&self, addition: Manifest) -> Self {
+        let mut plugin = self.clone();
+        plugin.manifest.merge(addition);
+        plugin.following_manifest()
+    }
+
+    fn following_manifest(mut self) -> Self {
+        if let Some(live) = &self.manifest.exports {
+            self.exports.retain(|name, _| live.iter().any(|live| **live == **name));
+        }
+        for name in &self.manifest.optional {
+            if let Some(import) = self.imports.get_mut(name.as_str()) {
+                Arc::make_mut(import).optional = true;
+            }
+        }
+        self
     }
 }
 
@@ -110,7 +131,7 @@ impl Reader<'_> {
             let interface = Interface {
                 name: name.into(),
                 full_name: full_name.to_owned(),
-                optional: self.manifest.optional.iter().any(|optional| optional == name),
+                optional: false,
                 version,
                 kind,
                 functions,

@@ -1,0 +1,29 @@
+// The plugin that runs one program. Every line of it is parsed for each run, so it stays short.
+import type { Ctx } from "tenon";
+
+// oxlint-disable-next-line no-unused-vars
+async function program(tools: unknown, console: unknown, fetch: unknown) {
+  // The program.
+}
+
+export function apply(ctx: Ctx) {
+  let printed = "";
+  const show = (value: unknown) =>
+    typeof value !== "object" || value instanceof Error
+      ? String(value)
+      : JSON.stringify(value, (_, it) => (it instanceof Map || it instanceof Set ? [...it] : it));
+  const log = (...values: unknown[]) => void (printed += values.map(show).join(" ") + "\n");
+  const get = (_: unknown, name: string) => (args: unknown) => ctx.programHost.callTool(name, args ?? {});
+  const fetch = () => Promise.reject(new Error("a program has no `fetch`; use a tool"));
+  ctx.provide("program", {
+    async run() {
+      try {
+        const value: unknown = await program(new Proxy({}, { get }), { log, info: log, warn: log, error: log, debug: log }, fetch);
+        return value === undefined ? undefined : show(value);
+      } finally {
+        if (printed) await ctx.programHost.print(printed);
+      }
+    },
+  });
+  return ctx.programHost.ready();
+}

@@ -1,0 +1,5 @@
+- insert:
+    - id: "{{name}}"
+      name: ./plugin.wasm
+      grants:
+        listen: [tenon:agent/post-execute]

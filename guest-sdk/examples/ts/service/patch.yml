@@ -1,0 +1,4 @@
+- id: shell-local
+  name: ./plugin.wasm
+  grants:
+    provide: [tenon:agent/shell]
