@@ -1,9 +1,9 @@
 //! What the launcher itself prints.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tracing_subscriber::EnvFilter;
 
 /// A reader that has gone, as `head` does, is not an error.
@@ -31,6 +31,21 @@ pub fn note(note: &dyn Display) {
     }
     // There is nowhere left to report a failure to.
     let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Asks a person, for a command that also takes `--yes`.
+pub fn confirm(question: &str) -> Result<bool> {
+    ensure!(
+        io::stdin().is_terminal() && io::stdout().is_terminal(),
+        "nothing was changed, as there is no terminal to ask at\n  to allow the above, pass --yes"
+    );
+    // What was typed before the question is no answer to it.
+    rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush)?;
+    print(&format!("{question} [y/N] "))?;
+    io::stdout().flush()?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).context("cannot read the answer")?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 /// One line on standard error, whatever `TENON_LOG` says.

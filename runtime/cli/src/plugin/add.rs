@@ -1,8 +1,6 @@
 //! `tenon plugin add`: fetch a component, put what it asks for to a person, and install it.
 
-use std::io::{self, IsTerminal};
-
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use tenon_config::{Grants, Installed, Library, Terms, Wording, digest_of};
 
 use super::inspect::{self, title};
@@ -72,7 +70,7 @@ impl Add {
         lines.extend(inspect::unmet_uses(&description, &terms.all_grants()));
         output::print(&output::lines(&lines))?;
 
-        if (held.is_none() || !powers.is_empty()) && !self.yes && !consents()? {
+        if (held.is_none() || !powers.is_empty()) && !self.yes && !output::confirm("Install it?")? {
             return output::print(&"Nothing was changed.\n").map(|()| FAILURE);
         }
         library.install(&id, &wasm, terms)?;
@@ -88,19 +86,4 @@ fn replacement(Installed { terms, .. }: &Installed) -> String {
 
 fn id_from(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-")
-}
-
-fn consents() -> Result<bool> {
-    if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
-        bail!(
-            "nothing was changed, as there is no terminal to ask at\n  to allow the above, run it again with --yes"
-        );
-    }
-    // What was typed during the download is no answer to this question.
-    rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush)?;
-    output::print(&"Install it? [y/N] ")?;
-    io::Write::flush(&mut io::stdout())?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

@@ -1,8 +1,6 @@
 //! `tenon trust`: shows what the project's patch would do, and takes the user's word on it.
 
-use std::io::{self, IsTerminal};
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Parser;
 use tenon_config::{Composition, Library, Project, Wording};
 
@@ -57,21 +55,11 @@ impl Command {
         if state.is_none() {
             return Ok(SUCCESS);
         }
-        if self.show || !(self.yes || confirm()?) {
+        if self.show || !(self.yes || output::confirm("Trust it?")?) {
             return Ok(FAILURE);
         }
         // What was shown is what is recorded, even if the files have changed since.
         trust.give(&project)?;
         output::print(&"Trusted, until the patch or one of its plugin files changes.\n").map(|()| SUCCESS)
     }
-}
-
-fn confirm() -> Result<bool> {
-    let is_attended = io::stdin().is_terminal() && io::stdout().is_terminal();
-    ensure!(is_attended, "there is no terminal to ask at; to trust it without being asked, pass --yes");
-    output::print(&"Trust it? [y/N] ")?;
-    io::Write::flush(&mut io::stdout())?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).context("cannot read the answer")?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
