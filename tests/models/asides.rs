@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::without_delays;
-use crate::support::{Reply, Rig, Run, Script, assert_contains, fixture};
+use crate::support::{Reply, Rig, Run, Script, Terminal, assert_contains, fixture};
 
 const IMPORTS: [&str; 4] = [
     "tenon:agent/llm-aside",
@@ -75,6 +75,32 @@ fn a_listener_learns_the_built_in_or_configured_context_window() {
         let run = overflow(&rig, &format!("anthropic/{model}"), |script| script.says("Gist.").says("Done."));
         assert_contains(&run.requests[1].user_text(), &format!("a window of {window}."));
     }
+}
+
+#[test]
+fn an_asides_reply_is_not_shown_and_its_calls_are_not_run() {
+    let rig = with_probe(Rig::new(), &IMPORTS);
+    let summary = Reply::new().text("The gist.").call("bash", json!({ "command": "touch ran" }));
+    rig.script(Script::new().says("First answer.").then(too_long()).then(summary).says("Done."));
+    let mut terminal = Terminal::start(&rig, &[]);
+    terminal
+        .expect("tenon> ")
+        .press("one\n")
+        .expect("First answer.")
+        .expect("tenon> ")
+        .press("two\n")
+        .expect("Done.");
+    assert!(!terminal.screen().contains("gist") && !rig.path("ran").exists());
+}
+
+#[test]
+fn a_call_cut_from_its_result_is_answered_and_the_result_becomes_text() {
+    let rig = with_probe(Rig::new(), &IMPORTS);
+    let script = Script::new().calls("bash", json!({ "command": "echo $((6*7))" })).then(too_long());
+    let run = rig.ask(script.says("The gist.").says("Done."), "go");
+    assert_eq!(run.requests[2].tool_results()[0].text, "Error: this call has no result.");
+    assert!(run.assert_code(0).tool_results().is_empty());
+    assert_contains(&run.last_request().user_text(), "42");
 }
 
 #[test]

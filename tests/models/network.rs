@@ -1,9 +1,12 @@
-//! Proxies and certificates, for a model's requests and for any plugin's.
+//! Slow links; and proxies and certificates, for a model's requests and for any plugin's.
+
+use std::time::Duration;
 
 use serde_json::json;
 
-use super::peers::{Authority, Proxy};
-use super::wire::with_tools;
+use super::across::MODELS;
+use super::peers::{Authority, Proxy, trickle};
+use super::wire::{ask, every_provider, says, with_tools};
 use super::without_delays;
 use crate::support::{Model, Reply, Rig, Script, assert_contains};
 
@@ -105,4 +108,28 @@ fn a_proxy_that_refuses_is_named_without_its_password_and_is_not_gone_round() {
     let run = rig.ask(Script::new().says("Never."), "hello");
     assert_contains(&run.assert_code(1).stderr, "HTTPS_PROXY");
     assert!(run.requests.is_empty() && !run.stderr.contains("hunter2"), "{}", run.stderr);
+}
+
+#[test]
+fn a_reply_may_be_cut_anywhere_even_inside_a_character() {
+    let (rig, text) = (every_provider(), "語é🙂\"".repeat(8));
+    let url = trickle(&rig.model, 5, Duration::from_millis(1));
+    let rig = rig.env("ANTHROPIC_BASE_URL", &url).env("OPENAI_BASE_URL", &url).env("VLLM_BASE_URL", &url);
+    for model in MODELS {
+        assert_eq!(ask(&rig, model, &[], [says(model, &text)]).answer(), text);
+    }
+}
+
+#[test]
+fn comments_keep_a_stream_alive_for_longer_than_the_idle_timeout() {
+    let rig = Rig::new();
+    // About 200 pieces of comment, which take four seconds or more.
+    let url = trickle(&rig.model, 100, Duration::from_millis(20));
+    let config = json!({ "provider": "slow", "base-url": url, "idle-timeout-ms": 3_000 });
+    let rig = rig
+        .env("OPENAI_BASE_URL", &url)
+        .patch(&json!([{ "id": "llm-openai-chat", "config": config }]).to_string());
+    let text = json!({ "choices": [{ "delta": { "content": "At last." }, "finish_reason": "stop" }] });
+    let body = format!("{}data: {text}\n\n", ": keep-alive\n\n".repeat(720));
+    assert_eq!(ask(&rig, "slow/m", &[], [Reply::raw(200, &body)]).answer(), "At last.");
 }

@@ -1,9 +1,10 @@
-//! A certificate authority, TLS servers and a proxy, all on loopback.
+//! A certificate authority, TLS servers, a proxy and a slow link, all on loopback.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::pki_types::PrivatePkcs8KeyDer;
@@ -93,6 +94,41 @@ impl Proxy {
             .collect::<std::collections::BTreeSet<_>>()
             .into_iter()
             .collect()
+    }
+}
+
+/// Serves `model` a few bytes at a time, with a pause after each piece, and returns the URL.
+pub fn trickle(model: &Model, longest_piece: usize, pause: Duration) -> String {
+    let answer = model.responder();
+    let port = listen(move |socket| {
+        socket.set_nodelay(true)?;
+        answer(Trickle { socket, longest_piece, pause, pieces: 0 })
+    });
+    format!("http://127.0.0.1:{port}")
+}
+
+struct Trickle {
+    socket: TcpStream,
+    longest_piece: usize,
+    pause: Duration,
+    pieces: usize,
+}
+
+impl Read for Trickle {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.socket.read(buffer)
+    }
+}
+
+impl Write for Trickle {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.pieces += 1;
+        thread::sleep(self.pause);
+        self.socket.write(&bytes[..bytes.len().min(1 + self.pieces % self.longest_piece)])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.socket.flush()
     }
 }
 

@@ -110,6 +110,23 @@ fn deltas_show_as_they_come_and_unknown_events_and_items_are_skipped() {
 }
 
 #[test]
+fn items_with_no_index_are_told_apart_by_their_ids_as_llama_cpp_sends_them() {
+    let call = without_id(glob_item("a"));
+    let reply = stream(&[
+        json!({ "type": "response.output_item.added", "item": { "type": "message", "id": "msg_a" } }),
+        json!({ "type": "response.output_text.delta", "item_id": "msg_a", "delta": "OK." }),
+        json!({ "type": "response.output_item.added", "item": { "type": "function_call", "call_id": "a" } }),
+        json!({ "type": "response.function_call_arguments.delta", "item_id": "a", "delta": "{" }),
+        json!({ "type": "response.output_item.done", "item": message_item("msg_a", "OK.") }),
+        json!({ "type": "response.output_item.done", "item": call }),
+        json!({ "type": "response.completed", "response": {} }),
+    ]);
+    let run = ask(&every_provider(), MODEL, &[], [reply, says(MODEL, "Done.")]);
+    let text = json!({ "type": "message", "role": "assistant", "content": "OK." });
+    assert_eq!(replayed(run.assert_code(0).last_request()), [text, call]);
+}
+
+#[test]
 fn usage_counts_the_cache_apart() {
     let rig = every_provider();
     let details = json!({ "cached_tokens": 60, "cache_write_tokens": 30 });

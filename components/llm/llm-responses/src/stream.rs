@@ -20,16 +20,23 @@ struct Event<'a> {
     #[serde(rename = "type", default, borrow)]
     kind: Cow<'a, str>,
     output_index: Option<u32>,
+    item_id: Option<&'a RawValue>,
     delta: Option<&'a RawValue>,
     item: Option<&'a RawValue>,
     response: Option<&'a RawValue>,
     error: Option<IgnoredAny>,
 }
 
+/// Which item an event is about. llama.cpp gives no index, and no id but a call's `call_id`.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Key {
+    Index(u32),
+    Id(String),
+}
+
 #[derive(Default)]
 pub struct Stream {
-    /// By their index in the output.
-    items: BTreeMap<u32, Part>,
+    items: BTreeMap<Key, Part>,
     refused: bool,
 }
 
@@ -42,11 +49,19 @@ impl Decoder for Stream {
         if event.error.is_some() || event.kind == "error" {
             return Err(failure::of_event(data));
         }
-        let index = event.output_index.unwrap_or(0);
-        let part = self.items.get(&index).copied();
+        let key = |id: &str| event.output_index.map_or_else(|| Key::Id(id.into()), Key::Index);
+        let key_of = |item: &Value| key(item["id"].as_str().unwrap_or(text_at(item, "call_id")));
+        let item_id = event.item_id.and_then(|id| serde_json::from_str(id.get()).ok());
+        let part = self.items.get(&key(item_id.unwrap_or_default())).copied();
         match (event.kind.strip_prefix("response.").unwrap_or_default(), part) {
-            ("output_item.added", _) => drop(self.part_for(index, &read(event.item)?, draft)),
-            ("output_item.done", _) => self.take(index, read(event.item)?, draft),
+            ("output_item.added", _) => {
+                let item = read(event.item)?;
+                self.part_for(key_of(&item), &item, draft);
+            }
+            ("output_item.done", _) => {
+                let item = read(event.item)?;
+                self.take(key_of(&item), item, draft);
+            }
             ("reasoning_summary_part.added", Some(part)) if !draft.content(part).is_empty() => {
                 draft.append(part, PARAGRAPH);
             }
@@ -71,8 +86,8 @@ impl Decoder for Stream {
 
 impl Stream {
     /// `None` for a kind of item that this adapter does not know.
-    fn part_for(&mut self, index: u32, item: &Value, draft: &mut Draft) -> Option<Part> {
-        if let Some(part) = self.items.get(&index) {
+    fn part_for(&mut self, key: Key, item: &Value, draft: &mut Draft) -> Option<Part> {
+        if let Some(part) = self.items.get(&key) {
             return Some(*part);
         }
         let part = match text_at(item, "type") {
@@ -81,12 +96,12 @@ impl Stream {
             "function_call" => draft.open_call(text_at(item, "call_id"), text_at(item, "name")),
             _ => return None,
         };
-        self.items.insert(index, part);
+        self.items.insert(key, part);
         Some(part)
     }
 
-    fn take(&mut self, index: u32, mut item: Value, draft: &mut Draft) {
-        let Some(part) = self.part_for(index, &item, draft) else { return };
+    fn take(&mut self, key: Key, mut item: Value, draft: &mut Draft) {
+        let Some(part) = self.part_for(key, &item, draft) else { return };
         let pieces = |list| item[list].as_array().into_iter().flatten();
         let texts =
             |list| pieces(list).filter_map(|piece| piece["text"].as_str().or(piece["refusal"].as_str()));
@@ -120,7 +135,7 @@ impl Stream {
 
     fn finish(&mut self, mut response: Value, draft: &mut Draft) -> Result<Stop, Failure> {
         if let Some(Value::Array(output)) = response.get_mut("output").filter(|_| self.items.is_empty()) {
-            (0..).zip(output.drain(..)).for_each(|(index, item)| self.take(index, item, draft));
+            (0..).zip(output.drain(..)).for_each(|(index, item)| self.take(Key::Index(index), item, draft));
         }
         draft.usage = counts(&response["usage"]);
         match response["incomplete_details"]["reason"].as_str() {
