@@ -95,7 +95,7 @@ fn the_key_reaches_the_provider_and_no_log_or_trace_even_when_echoed() {
 fn an_adapter_cannot_reach_an_origin_that_its_row_does_not_grant() {
     let elsewhere = crate::support::Model::start();
     let config = json!({
-        "provider": "deepseek", "dialect": "deepseek", "default-model": "m", "base-url": elsewhere.url(),
+        "provider": "deepseek", "protocol": "messages", "default-model": "m", "base-url": elsewhere.url(),
     });
     let run =
         Rig::new().patch(&format!("- id: llm-deepseek\n  config: {config}\n")).ask(Script::new(), "hello");

@@ -90,9 +90,10 @@
         allow: { append: ["llm/*"] }
 
     - id: llm-deepseek
-      name: llm-messages
+      name: llm-http
       config:
         provider: deepseek
+        protocol: messages
         aliases: [deepseek-official]
         base-url: ${env:DEEPSEEK_BASE_URL:-https://api.deepseek.com/anthropic}
         default-model: deepseek-flash
@@ -108,9 +109,10 @@
             header: x-api-key
 
     - id: llm-anthropic
-      name: llm-messages
+      name: llm-http
       config:
         provider: anthropic
+        protocol: messages
         aliases: []
         base-url: ${env:ANTHROPIC_BASE_URL:-https://api.anthropic.com}
         default-model: claude-sonnet-5-6
@@ -126,9 +128,10 @@
             header: x-api-key
 
     - id: llm-openai
-      name: llm-responses
+      name: llm-http
       config:
         provider: openai
+        protocol: responses
         base-url: ${env:OPENAI_BASE_URL:-https://api.openai.com/v1}
         default-model: gpt-5.6
         rank: 30
@@ -143,9 +146,10 @@
 
     # Granting an origin bare as well makes its key optional.
     - id: llm-openai-chat
-      name: llm-chat
+      name: llm-http
       config:
         provider: openai-chat
+        protocol: chat
         base-url: ${env:OPENAI_BASE_URL:-https://api.openai.com/v1}
         rank: 40
       grants:
@@ -160,10 +164,11 @@
 
     # These cost nothing and reach nowhere until a patch enables them.
     - id: llm-openrouter
-      name: llm-chat
+      name: llm-http
       disabled: true
       config:
         provider: openrouter
+        protocol: chat
         base-url: ${env:OPENROUTER_BASE_URL:-https://openrouter.ai/api/v1}
         dialect: openrouter
         rank: 50
@@ -177,10 +182,11 @@
             header: authorization
 
     - id: llm-gemini
-      name: llm-chat
+      name: llm-http
       disabled: true
       config:
         provider: gemini
+        protocol: chat
         base-url: ${env:GEMINI_BASE_URL:-https://generativelanguage.googleapis.com/v1beta/openai}
         dialect: gemini
         rank: 50
@@ -194,10 +200,11 @@
             header: authorization
 
     - id: llm-ollama
-      name: llm-chat
+      name: llm-http
       disabled: true
       config:
         provider: ollama
+        protocol: chat
         base-url: ${env:OLLAMA_BASE_URL:-http://127.0.0.1:11434/v1}
         dialect: ollama
         rank: 50
@@ -212,10 +219,11 @@
           - ${env:OLLAMA_BASE_URL:-http://127.0.0.1:11434/v1}
 
     - id: llm-vllm
-      name: llm-chat
+      name: llm-http
       disabled: true
       config:
         provider: vllm
+        protocol: chat
         base-url: ${env:VLLM_BASE_URL:-http://127.0.0.1:8000/v1}
         dialect: generic
         rank: 50
@@ -230,10 +238,11 @@
           - ${env:VLLM_BASE_URL:-http://127.0.0.1:8000/v1}
 
     - id: llm-llama-cpp
-      name: llm-chat
+      name: llm-http
       disabled: true
       config:
         provider: llama-cpp
+        protocol: chat
         base-url: ${env:LLAMA_BASE_URL:-http://127.0.0.1:8080/v1}
         dialect: generic
         rank: 50

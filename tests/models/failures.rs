@@ -90,7 +90,7 @@ fn an_unfinished_garbled_or_empty_reply_is_tried_again() {
 fn a_silent_stream_times_out() {
     let rig = Rig::new().patch("- id: llm-retry\n  disabled: true\n");
     let config = json!({
-        "provider": "deepseek", "dialect": "deepseek", "default-model": "m", "base-url": rig.model.url(),
+        "provider": "deepseek", "protocol": "messages", "default-model": "m", "base-url": rig.model.url(),
         "idle-timeout-ms": 50,
     });
     let rig = rig.patch(&format!("- id: llm-deepseek\n  config: {config}\n"));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::wire::{ask, chat, check_retried, every_provider, request_to, says, with_models};
+use super::wire::{ask, chat, check_retried, every_provider, request_to, says, with_models, with_tools};
 use super::{blocks, glob_call, stream};
 use crate::support::{Reply, Request};
 
@@ -70,6 +70,16 @@ fn blank_text_and_replies_of_thinking_alone_are_never_sent() {
     let kinds = request.messages()[2]["content"].as_array().unwrap().iter().map(|block| &block["type"]);
     assert_eq!(kinds.collect::<Vec<_>>(), ["tool_result", "text"]);
     assert_eq!(request.messages().len(), 3);
+}
+
+#[test]
+fn an_error_result_says_so_in_text_and_is_neither_empty_nor_an_image() {
+    let rig = with_tools(every_provider(), json!({ "probe": { "type": "object" } }), &[]);
+    let calls =
+        Reply::new().call("probe", json!({ "fail": "no luck" })).call("probe", json!({ "fail": " " }));
+    let run = ask(&rig, CLAUDE, &[], [calls, says(CLAUDE, "Done.")]);
+    assert_eq!(run.tool_texts(), ["Error: no luck", "Error:  "]);
+    assert!(!run.last_request().text.contains("image/png"));
 }
 
 #[test]

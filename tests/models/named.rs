@@ -86,3 +86,22 @@ fn a_wrong_effort_or_model_setting_is_named_and_nothing_is_sent() {
         assert!(run.code != Some(0) && run.requests.is_empty());
     }
 }
+
+#[test]
+fn a_row_with_a_wrong_protocol_or_dialect_is_told_the_choices_and_the_rest_run() {
+    for (keys, told) in [
+        ("", "messages, responses or chat"),
+        ("protocol: grpc", "`messages`, `responses`, `chat`"),
+        ("protocol: messages, dialect: ollama", "`deepseek` or `anthropic`"),
+    ] {
+        let rig = Rig::new();
+        let patch = format!(
+            "- id: llm-openai\n  config: {{ provider: x, base-url: {:?}, {keys} }}\n",
+            rig.model.url()
+        );
+        assert_contains(
+            &rig.patch(&patch).ask(Script::new().says("Hi."), "hello").assert_code(0).stderr,
+            told,
+        );
+    }
+}

@@ -125,7 +125,7 @@ fn comments_keep_a_stream_alive_for_longer_than_the_idle_timeout() {
     let rig = Rig::new();
     // About 200 pieces of comment, which take four seconds or more.
     let url = trickle(&rig.model, 100, Duration::from_millis(20));
-    let config = json!({ "provider": "slow", "base-url": url, "idle-timeout-ms": 3_000 });
+    let config = json!({ "provider": "slow", "protocol": "chat", "base-url": url, "idle-timeout-ms": 3_000 });
     let rig = rig
         .env("OPENAI_BASE_URL", &url)
         .patch(&json!([{ "id": "llm-openai-chat", "config": config }]).to_string());

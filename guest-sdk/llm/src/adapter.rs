@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use serde::de::DeserializeOwned;
 use tenon_sdk::http::{self, BodyPart, Request};
 use tenon_sdk::types::{Dispatch, FailedAttempt, Failure, Outcome, Provider};
 use tenon_sdk::{Error, PerAgent, Result, Scope, State, keep, llm_registry};
@@ -18,22 +17,25 @@ const LEAST_ROOM_DIVISOR: u64 = 64;
 const REFUSALS_OF_REASONING: [&str; 3] =
     ["bound to a different conversation", "invalid `signature`", "encrypted content"];
 
-/// One wire protocol, as spoken to one model.
-pub trait Protocol {
-    /// How a server departs from the protocol. It is the row's `dialect`.
-    type Dialect: DeserializeOwned + Copy;
+/// Where a row's requests go, and how they are spelt.
+pub struct Endpoint {
     /// Follows the base URL.
-    const PATH: &str;
+    pub path: &'static str,
     /// The name of the field that lists the messages.
-    const LIST: &str;
-    const HEADERS: &[(&str, &str)] = &[];
+    pub list: &'static str,
+    pub headers: &'static [(&'static str, &'static str)],
+    pub protocol_for: Box<ProtocolFor>,
+}
 
-    fn new(dialect: Option<Self::Dialect>, dispatch: &Dispatch) -> Self;
+type ProtocolFor = dyn Fn(&Dispatch) -> Box<dyn Protocol>;
+
+/// One wire protocol, as spoken for one request.
+pub trait Protocol {
     /// Writes every field but `model`, `stream` and the list, or refuses the request.
     fn settings(&self, ask: &Ask, fields: &mut Fields) -> Result<(), Failure>;
     /// Must give the same bytes for the same round each time, or the provider's cache is lost.
     fn encode(&self, system: Option<&str>, round: &Round, items: &mut Items);
-    fn decoder(&self) -> impl Decoder;
+    fn decoder(&self) -> Box<dyn Decoder + '_>;
 }
 
 /// A dispatch, and what follows from the row and the history.
@@ -59,8 +61,8 @@ impl Ask<'_> {
 }
 
 /// The state of an adapter. [`adapter!`](crate::adapter!) makes one and exports it.
-pub struct Adapter<P: Protocol> {
-    config: State<Option<Rc<Config<P::Dialect>>>>,
+pub struct Adapter {
+    row: State<Option<Rc<(Config, Endpoint)>>>,
     histories: PerAgent<History>,
     refusals: PerAgent<Refusals>,
 }
@@ -74,18 +76,18 @@ struct Refusals {
     images: u32,
 }
 
-impl<P: Protocol> Adapter<P> {
+impl Adapter {
     #[expect(clippy::new_without_default, reason = "it is only ever a `static`")]
     pub const fn new() -> Self {
-        Self { config: State::new(None), histories: PerAgent::new(), refusals: PerAgent::new() }
+        Self { row: State::new(None), histories: PerAgent::new(), refusals: PerAgent::new() }
     }
 
-    pub async fn activate(&self, config: Config<P::Dialect>) -> Result<()> {
+    pub async fn activate(&self, endpoint: Endpoint, config: Config) -> Result<()> {
         config.reasoning_effort.as_deref().map(Effort::named).transpose()?;
         // Any other fault is left for the request to report. Passing over a provider that has its key
         // would send the conversation somewhere that the user did not expect.
         let missing_key =
-            http::check(&Self::url(&config)).err().filter(|error| error.code() == "MISSING_SECRET");
+            http::check(&endpoint.url(&config)).err().filter(|error| error.code() == "MISSING_SECRET");
         let provider = Provider {
             name: config.provider.clone(),
             aliases: config.aliases.clone(),
@@ -93,14 +95,14 @@ impl<P: Protocol> Adapter<P> {
             rank: config.rank,
             not_ready: missing_key.map(|error| error.to_string()),
         };
-        self.config.set(Some(Rc::new(config)));
+        self.row.set(Some(Rc::new((config, endpoint))));
         llm_registry::register(provider).await.map(keep)
     }
 
     pub async fn send(&self, scope: &Scope, dispatch: Dispatch) -> Result<Outcome> {
-        let config =
-            self.config.get().ok_or_else(|| Error::Unavailable("the adapter is not active".into()))?;
-        let protocol = P::new(config.dialect, &dispatch);
+        let row = self.row.get().ok_or_else(|| Error::Unavailable("the adapter is not active".into()))?;
+        let (config, endpoint) = &*row;
+        let protocol = (endpoint.protocol_for)(&dispatch);
         let encode =
             |system: Option<&str>, round: &Round, items: &mut Items| protocol.encode(system, round, items);
         let mut refusals = self.refusals_for(scope, &dispatch);
@@ -116,12 +118,13 @@ impl<P: Protocol> Adapter<P> {
         let mut history = History::update(kept, scope, dispatch.surface, audience, &encode).await?;
         history.extend(dispatch.extra.iter().cloned(), &encode)?;
 
-        let mut outcome = match opening(&protocol, &config, &dispatch, &history) {
-            Ok(opening) => {
+        let mut outcome = match settings(&*protocol, config, &dispatch, &history) {
+            Ok(fields) => {
+                let opening = fields.open_list(endpoint.list);
                 let closing = history.last_round(&encode) + "]}";
                 let body =
                     vec![BodyPart::Text(opening), BodyPart::Blob(&history.settled), BodyPart::Text(closing)];
-                exchange(scope, Self::head(&config), body, protocol.decoder(), !is_aside).await
+                exchange(scope, endpoint.head(config), body, &mut *protocol.decoder(), !is_aside).await
             }
             Err(failure) => failure::outcome(failure),
         };
@@ -161,20 +164,22 @@ impl<P: Protocol> Adapter<P> {
             ..Refusals::default()
         })
     }
+}
 
-    fn url(config: &Config<P::Dialect>) -> String {
+impl Endpoint {
+    fn url(&self, config: &Config) -> String {
         let base = config.base_url.trim();
         let (base, query) = base.split_at(base.find('?').unwrap_or(base.len()));
-        format!("{}{}{query}", base.trim_end_matches('/'), P::PATH)
+        format!("{}{}{query}", base.trim_end_matches('/'), self.path)
     }
 
-    fn head(config: &Config<P::Dialect>) -> Request {
+    fn head(&self, config: &Config) -> Request {
         let own = [("content-type", "application/json"), ("accept", "text/event-stream")];
         let is_replaced = |name: &str| config.headers.keys().any(|set| set.eq_ignore_ascii_case(name));
-        let own = own.iter().chain(P::HEADERS).filter(|(name, _)| !is_replaced(name));
+        let own = own.iter().chain(self.headers).filter(|(name, _)| !is_replaced(name));
         Request {
             method: "POST".into(),
-            url: Self::url(config),
+            url: self.url(config),
             headers: own
                 .map(|&(name, value)| (name.into(), value.into()))
                 .chain(config.headers.clone())
@@ -184,13 +189,13 @@ impl<P: Protocol> Adapter<P> {
     }
 }
 
-/// The body up to its first message.
-fn opening<P: Protocol>(
-    protocol: &P,
-    config: &Config<P::Dialect>,
+/// The fields of the body that precede its messages.
+fn settings<'a>(
+    protocol: &dyn Protocol,
+    config: &'a Config,
     dispatch: &Dispatch,
     history: &History,
-) -> Result<String, Failure> {
+) -> Result<Fields<'a>, Failure> {
     let effort = dispatch.reasoning_effort.as_deref().or(config.reasoning_effort.as_deref());
     let tool_bytes: usize =
         dispatch.tools.iter().map(|tool| tool.description.len() + tool.parameters.len()).sum();
@@ -206,7 +211,7 @@ fn opening<P: Protocol>(
     fields.put("model", &dispatch.model);
     fields.put("stream", true);
     protocol.settings(&ask, &mut fields)?;
-    Ok(fields.open_list(P::LIST))
+    Ok(fields)
 }
 
 impl Refusals {
@@ -231,19 +236,19 @@ impl Refusals {
     }
 }
 
-/// Makes the crate a plugin that serves one provider in the given [`Protocol`].
+/// Makes the crate a plugin that serves one provider. It takes a `fn(&Config) -> Result<Endpoint>`.
 #[macro_export]
 macro_rules! adapter {
-    ($protocol:ty) => {
-        static ADAPTER: $crate::Adapter<$protocol> = $crate::Adapter::new();
+    ($endpoint:path) => {
+        static ADAPTER: $crate::Adapter = $crate::Adapter::new();
 
         struct Exports;
 
         impl tenon_sdk::Plugin for Exports {
-            type Config = $crate::Config<<$protocol as $crate::Protocol>::Dialect>;
+            type Config = $crate::Config;
 
             async fn activate(config: Self::Config) -> tenon_sdk::Result<()> {
-                ADAPTER.activate(config).await
+                ADAPTER.activate($endpoint(&config)?, config).await
             }
         }
 

@@ -35,11 +35,11 @@ pub(crate) async fn exchange(
     scope: &Scope,
     request: Request,
     body: Vec<BodyPart<'_>>,
-    mut decoder: impl Decoder,
+    decoder: &mut dyn Decoder,
     is_shown: bool,
 ) -> Outcome {
     let mut draft = Draft::default();
-    let stop = follow(scope, request, body, &mut decoder, &mut draft, is_shown).await;
+    let stop = follow(scope, request, body, decoder, &mut draft, is_shown).await;
     match stop.and_then(|stop| draft.finish(stop)) {
         Ok(reply) => Outcome::Replied(reply),
         Err(failure) => Outcome::Failed(FailedAttempt { failure, partial: draft.into_partial() }),
@@ -50,7 +50,7 @@ async fn follow(
     scope: &Scope,
     request: Request,
     body: Vec<BodyPart<'_>>,
-    decoder: &mut impl Decoder,
+    decoder: &mut dyn Decoder,
     draft: &mut Draft,
     is_shown: bool,
 ) -> Result<Stop, Failure> {

@@ -1,5 +1,6 @@
 //! What model adapters share. An adapter implements [`Protocol`], which spells a request and reads
-//! the events of a reply, and names it in [`adapter!`]. All else is the same for every protocol.
+//! the events of a reply, and gives [`adapter!`] an [`Endpoint`] for it. All else is the same for
+//! every protocol.
 
 pub mod failure;
 pub mod tools;
@@ -14,7 +15,7 @@ mod history;
 mod round;
 mod sse;
 
-pub use adapter::{Adapter, Ask, Protocol};
+pub use adapter::{Adapter, Ask, Endpoint, Protocol};
 pub use body::{Fields, Items};
 pub use config::Config;
 pub use draft::{Draft, Part};

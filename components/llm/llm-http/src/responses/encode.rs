@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tenon_llm_kit::{Content, Items, Origin, Round, Said, tools};
 use tenon_sdk::types::Block;
 
-use crate::LONGEST_ID;
+use super::LONGEST_ID;
 
 pub fn round(round: &Round, items: &mut Items) {
     if let Some(said) = &round.said {

@@ -1,4 +1,4 @@
-//! A model adapter for Chat Completions, as OpenAI and the many compatible servers speak it.
+//! Chat Completions, as OpenAI and the many compatible servers speak it.
 
 mod calls;
 mod dialect;
@@ -7,11 +7,10 @@ mod gemini;
 mod settings;
 mod stream;
 
-use tenon_llm_kit::{Ask, Decoder, Fields, Items, Protocol, Round};
-use tenon_sdk::Result;
+use tenon_llm_kit::{Ask, Decoder, Endpoint, Fields, Items, Protocol, Round};
 use tenon_sdk::types::{Dispatch, Failure};
 
-use crate::dialect::Dialect;
+use self::dialect::Dialect;
 
 struct Chat {
     dialect: Dialect,
@@ -19,19 +18,24 @@ struct Chat {
     renamed: Vec<String>,
 }
 
-tenon_llm_kit::adapter!(Chat);
+pub fn endpoint(dialect: Option<Dialect>) -> Endpoint {
+    Endpoint {
+        path: "/chat/completions",
+        list: "messages",
+        headers: &[],
+        protocol_for: Box::new(move |dispatch| Box::new(Chat::new(dialect, dispatch))),
+    }
+}
 
-impl Protocol for Chat {
-    type Dialect = Dialect;
-    const PATH: &str = "/chat/completions";
-    const LIST: &str = "messages";
-
+impl Chat {
     fn new(dialect: Option<Dialect>, dispatch: &Dispatch) -> Self {
         let dialect = dialect.unwrap_or_else(|| Dialect::of_model(&dispatch.model));
         let names = dispatch.tools.iter().map(|tool| &tool.name);
         Self { dialect, renamed: names.filter(|name| dialect.tool_name(name) != **name).cloned().collect() }
     }
+}
 
+impl Protocol for Chat {
     fn settings(&self, ask: &Ask, fields: &mut Fields) -> Result<(), Failure> {
         settings::write(self.dialect, ask, fields)
     }
@@ -40,7 +44,7 @@ impl Protocol for Chat {
         encode::round(self.dialect, system, round, items);
     }
 
-    fn decoder(&self) -> impl Decoder {
-        stream::Stream::new(self)
+    fn decoder(&self) -> Box<dyn Decoder + '_> {
+        Box::new(stream::Stream::new(self))
     }
 }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use tenon_llm_kit::{Content, Items, Origin, Round, Said, tools};
 use tenon_sdk::types::Block;
 
-use crate::dialect::Dialect;
-use crate::gemini;
+use super::dialect::Dialect;
+use super::gemini;
 
 const LONGEST_CALL_ID: usize = 40;
 

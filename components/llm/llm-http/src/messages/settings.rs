@@ -7,8 +7,8 @@ use serde_json::json;
 use serde_json::value::RawValue;
 use tenon_llm_kit::{Ask, Effort, Fields, tools};
 
-use crate::Dialect;
-use crate::encode::breakpoint;
+use super::Dialect;
+use super::encode::breakpoint;
 
 const DEEPSEEK_CAP: u32 = 256_000;
 const ANTHROPIC_CAP: u32 = 32_000;

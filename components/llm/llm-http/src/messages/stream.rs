@@ -8,7 +8,7 @@ use serde_json::Value;
 use tenon_llm_kit::{Decoder, Draft, Part, Text, failure};
 use tenon_sdk::types::{Failure, Stop, Usage};
 
-use crate::Dialect;
+use super::Dialect;
 
 /// Flat and borrowed, because a tagged enum would copy each of tens of thousands of events first.
 #[derive(Deserialize)]

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tenon_llm_kit::{Content, Items, Origin, Round, Said, tools};
 use tenon_sdk::types::Block;
 
-use crate::Dialect;
+use super::Dialect;
 
 const LONGEST_CALL_ID: usize = 64;
 /// How many blocks before a breakpoint Anthropic searches for an entry of its cache.

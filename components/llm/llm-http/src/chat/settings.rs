@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use tenon_llm_kit::{Ask, Effort, Fields, failure, tools};
 use tenon_sdk::types::{Failure, ToolSchema};
 
-use crate::dialect::Dialect;
-use crate::gemini;
+use super::dialect::Dialect;
+use super::gemini;
 
 const DEEPSEEK_CAP: u32 = 256_000;
 /// Of OpenAI and DeepSeek.

@@ -1,4 +1,4 @@
-//! A model adapter for the Responses protocol of OpenAI. The server stores nothing: each request
+//! The Responses protocol of OpenAI. The server stores nothing: each request
 //! holds the whole conversation.
 
 mod encode;
@@ -9,8 +9,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
-use tenon_llm_kit::{Ask, Decoder, Fields, Items, Protocol, Round, tools};
-use tenon_sdk::Result;
+use tenon_llm_kit::{Ask, Decoder, Endpoint, Fields, Items, Protocol, Round, tools};
 use tenon_sdk::types::{Dispatch, Failure};
 
 /// Of a call's id, and of the cache key.
@@ -18,7 +17,7 @@ const LONGEST_ID: usize = 64;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Dialect {
+pub enum Dialect {
     OpenAi,
 }
 
@@ -34,17 +33,16 @@ struct Tool<'a> {
 
 struct Responses;
 
-tenon_llm_kit::adapter!(Responses);
+pub fn endpoint(_: Option<Dialect>) -> Endpoint {
+    Endpoint {
+        path: "/responses",
+        list: "input",
+        headers: &[],
+        protocol_for: Box::new(|_| Box::new(Responses)),
+    }
+}
 
 impl Protocol for Responses {
-    type Dialect = Dialect;
-    const PATH: &str = "/responses";
-    const LIST: &str = "input";
-
-    fn new(_: Option<Dialect>, _: &Dispatch) -> Self {
-        Self
-    }
-
     fn settings(&self, ask: &Ask, fields: &mut Fields) -> Result<(), Failure> {
         let Dispatch { model, session, tools, .. } = ask.dispatch;
         fields.put("store", false);
@@ -74,7 +72,7 @@ impl Protocol for Responses {
         encode::round(round, items);
     }
 
-    fn decoder(&self) -> impl Decoder {
-        stream::Stream::default()
+    fn decoder(&self) -> Box<dyn Decoder + '_> {
+        Box::new(stream::Stream::default())
     }
 }

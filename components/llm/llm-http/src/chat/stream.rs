@@ -6,9 +6,9 @@ use serde_json::Value;
 use tenon_llm_kit::{Decoder, Draft, Part, Text, failure};
 use tenon_sdk::types::{Failure, Stop, Usage};
 
-use crate::Chat;
-use crate::calls::{Calls, Fragment};
-use crate::dialect::Dialect;
+use super::Chat;
+use super::calls::{Calls, Fragment};
+use super::dialect::Dialect;
 
 #[derive(Deserialize)]
 struct Chunk<'a> {
