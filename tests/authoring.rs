@@ -1,7 +1,9 @@
 //! `tenon plugin new`, `build`, `test` and `dev`, as a new user meets them: in an empty folder.
 
+mod confined;
 mod dev;
 mod manual;
+mod reference;
 mod testing;
 
 use std::fs;
@@ -83,11 +85,17 @@ fn a_moved_project_builds_whatever_cargo_files_lie_above_it() {
 
 #[test]
 fn a_project_written_around_one_file_builds_and_keeps_the_file_as_it_is() {
-    let source = include_str!("../guest-sdk/templates/rust/src/lib.rs").replace("Hello", "{{name}}");
-    let (rig, rust) = (Rig::new().with_rust(), Language::named("rust").unwrap());
-    Template::around("kept_tool", rust, &source).unwrap().write(&rig.path("kept")).unwrap();
-    rig.plugin(&["build", "kept"]).assert_code(0);
-    assert_eq!(greeting(&rig, "kept/plugin.wasm"), "{name}, Ada!");
+    let sources = [
+        ("rust", include_str!("../guest-sdk/templates/rust/src/lib.rs"), "{name}, Ada!"),
+        ("typescript", include_str!("../guest-sdk/templates/ts/plugin.ts"), "{{name}}, Ada!"),
+    ];
+    for (language, source, expected) in sources {
+        let (rig, language) = (Rig::new().with_rust(), Language::named(language).unwrap());
+        let template = Template::around("kept_tool", language, &source.replace("Hello", "{{name}}"));
+        template.unwrap().write(&rig.path("kept")).unwrap();
+        rig.plugin(&["build", "kept"]).assert_code(0);
+        assert_eq!(greeting(&rig, "kept/plugin.wasm"), expected);
+    }
 }
 
 #[test]
@@ -111,6 +119,22 @@ fn a_missing_toolchain_is_named_with_the_command_that_installs_it() {
     let rig = rig_with("rust").env("PATH", "/nowhere");
     let run = rig.plugin(&["build", "hello"]);
     assert_contains(&run.assert_code(1).stderr, "`rustc` is not installed\n  to install it, run: curl");
+}
+
+#[test]
+fn the_typescript_template_needs_no_toolchain() {
+    let rig = rig_with("ts").env("PATH", "/nowhere");
+    rig.plugin(&["build", "hello"]).assert_code(0);
+    assert_eq!(greeting(&rig, "hello/plugin.wasm"), "Hello, Ada!");
+}
+
+#[test]
+fn the_doctor_names_each_toolchain_or_how_to_install_it() {
+    let rig = Rig::new().with_rust();
+    assert_contains(&rig.run(&["doctor"]).stdout, "ok    rust: rustc 1.");
+    let report = rig.env("PATH", "/nowhere").run(&["doctor"]).stdout;
+    assert_contains(&report, "warn  rust: `rustc` is not installed\n          to install it, run: curl");
+    assert_contains(&report, "ok    ts: ");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A rig on whose machine plugins can be built.
 
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use std::{env, fs, os};
 
 use super::{Rig, Run};
@@ -20,6 +21,17 @@ impl Rig {
             self = self.env("RUSTUP_TOOLCHAIN", toolchain);
         }
         self.env("CARGO_NET_OFFLINE", "true")
+    }
+
+    /// As [`Rig::with_rust`], with the SDK compiled beforehand, so that no run outlasts its deadline.
+    pub fn with_warm_rust(self) -> Self {
+        static WARMED: Once = Once::new();
+        WARMED.call_once(|| {
+            let rig = Rig::new().with_rust();
+            rig.plugin(&["new", "warm", "--lang", "rust"]).assert_code(0);
+            rig.plugin(&["build", "warm"]).assert_code(0);
+        });
+        self.with_rust()
     }
 
     /// `tenon plugin …`, with no deadline, since a cold build takes minutes on a busy machine.

@@ -2,6 +2,7 @@
 
 mod sandbox;
 mod setup;
+mod toolchains;
 
 use std::fmt::Display;
 use std::path::Path;
@@ -53,6 +54,7 @@ impl Command {
             ("Setup", vec![setup::home(home), setup::configuration(&blueprint)]),
             ("Keys", blueprint.as_ref().map(|blueprint| setup::keys(blueprint, home)).unwrap_or_default()),
             ("Sandbox", sandbox::checks(&settings, home)),
+            ("Toolchains, for writing plugins", toolchains::checks()),
         ];
 
         let mut lines = Vec::new();

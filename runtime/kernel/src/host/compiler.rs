@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tenon_os::{Error, Result};
+use tenon_toolchain::rust::Confined;
 use tenon_toolchain::script;
 use wasmtime::component::{Accessor, Resource};
 
@@ -28,7 +29,7 @@ pub async fn compile(
     let extension = match language {
         Language::Typescript => "ts",
         Language::Javascript => "js",
-        Language::Rust => return Err(Error::Unavailable("this Tenon cannot compile Rust".into())),
+        Language::Rust => return compile_rust(&core, &payer, &name, &source).await,
     };
     blocking(move || {
         let compiler = core.loader.script_compiler().map_err(Error::Unavailable)?;
@@ -41,6 +42,22 @@ pub async fn compile(
         }
     })
     .await
+}
+
+async fn compile_rust(core: &Core, payer: &Fiber, name: &str, source: &str) -> Result<Compiled> {
+    let (cache, landlock_only) = (core.home.join("cache"), core.ceiling.landlock_only);
+    let compiled = async {
+        // A warning shows by default, and a first build is long enough to be taken for a hang.
+        let rustc = blocking(move || Confined::prepare(&cache, &|news| tracing::warn!("{news}"))).await?;
+        rustc.compile(name, source, landlock_only).await
+    };
+    match compiled.await.map_err(|error| Error::Unavailable(format!("{error:#}")))? {
+        Ok(wasm) => {
+            let blob = Blob::default();
+            blob.append(payer, wasm).map(|()| Ok(blob))
+        }
+        Err(diagnostics) => Ok(Err(diagnostics.into_iter().map(Into::into).collect())),
+    }
 }
 
 impl From<script::Diagnostic> for Diagnostic {
