@@ -42,3 +42,8 @@ fn swaps_at_a_save_and_survives_a_broken_build(language: &str, source: &str, mis
 fn a_rust_plugin_is_swapped_at_a_save_and_survives_a_broken_build() {
     swaps_at_a_save_and_survives_a_broken_build("rust", "hello/src/lib.rs", "{absent}");
 }
+
+#[test]
+fn a_typescript_plugin_is_swapped_at_a_save_and_survives_a_broken_build() {
+    swaps_at_a_save_and_survives_a_broken_build("ts", "hello/plugin.ts", "${(}");
+}
