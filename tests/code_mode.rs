@@ -131,6 +131,16 @@ fn hundreds_of_calls_at_once_run_ten_at_a_time() {
 }
 
 #[test]
+fn a_failure_can_be_awaited_late_and_tools_is_no_promise() {
+    let late = "const missing = tools.read({ file_path: 'missing.txt' });
+        await tools.bash({ command: 'true' });
+        return missing.catch((error) => error.code);";
+    let run = run(&Rig::new(), &[late, "return tools"]);
+    assert_eq!(run.tool_texts(), ["FS_NOT_FOUND", "{}"]);
+    assert!(!run.stderr.contains("uncaught"), "{}", run.stderr);
+}
+
+#[test]
 fn each_program_starts_afresh() {
     let program = "const before = typeof kept + typeof [].kept; globalThis.kept = Array.prototype.kept = 1; return before";
     assert_eq!(results(&Rig::new(), [program, program]), ["undefinedundefined"; 2]);

@@ -9,7 +9,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Reply, Rig, Run, Script, assert_contains};
+use crate::support::{Reply, Rig, Run, Script, assert_contains, fixture};
 
 /// Builds `source` as `<name>/plugin.ts`, outside the workspace.
 fn build(rig: &Rig, name: &str, source: impl AsRef<[u8]>) -> Run {
@@ -73,8 +73,26 @@ fn a_script_runs_on_the_embedded_engine_and_nothing_is_compiled() {
     let rig =
         with_tool("return { doubled: args.n * 2, greeting: config.greeting };", "config: { greeting: hi }");
     assert_eq!(results(&rig, [("try", json!({ "n": 21 }))]), [r#"{"doubled":42,"greeting":"hi"}"#]);
+    assert_eq!(compiled_count(&rig), 0);
+}
+
+#[test]
+fn components_that_differ_only_in_custom_sections_are_compiled_once() {
+    let (rig, wasm) = (Rig::new(), fs::read(fixture("greet")).unwrap());
+    for note in [b"\x00\x02\x01a", b"\x00\x02\x01b"] {
+        rig.write("greet.wasm", [&wasm[..], note].concat());
+        let script = Script::new().calls("greet", json!({ "name": "Ada" })).says("Done.");
+        assert_eq!(
+            rig.script(script).run(&["run", "--plugin", "greet.wasm", "go"]).tool_texts(),
+            ["Hello, Ada!"]
+        );
+        assert_eq!(compiled_count(&rig), 1);
+    }
+}
+
+fn compiled_count(rig: &Rig) -> usize {
     let cached = fs::read_dir(rig.home.join("cache")).unwrap().map(|entry| entry.unwrap().path());
-    assert_eq!(cached.filter(|path| path.extension().is_some_and(|it| it == "cwasm")).count(), 0);
+    cached.filter(|path| path.extension().is_some_and(|it| it == "cwasm")).count()
 }
 
 #[test]

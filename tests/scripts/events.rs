@@ -68,3 +68,14 @@ fn listening_without_the_grant_keeps_the_plugin_from_starting() {
     assert_contains(&run.stderr, "grants: { listen: [tenon:agent/tool-guard] }");
     assert_eq!(run.tool_texts()[0].trim(), "ran");
 }
+
+#[test]
+fn a_guard_that_returns_a_value_does_not_silence_the_next() {
+    let source = "export function apply(ctx) {
+        ctx.on('tool-guard', () => true);
+        ctx.on('tool-guard', () => { throw new Error('not today'); });
+    }";
+    let rig = with_script(Rig::new(), "trial", source, "grants: { listen: [tenon:agent/tool-guard] }");
+    let [result] = results(&rig, [("glob", json!({ "pattern": "*" }))]);
+    assert_contains(&result, "the call was refused: not today");
+}

@@ -170,10 +170,7 @@ impl Reader<'_> {
     }
 
     fn refuse_import(&mut self, span: Span) {
-        self.refuse(
-            span,
-            "a script is one file, and imports only types; use `ctx`, or bundle it first".into(),
-        );
+        self.refuse(span, "a script is one file, with no modules or Node APIs to import".into());
     }
 
     fn refuse(&mut self, span: Span, message: String) {

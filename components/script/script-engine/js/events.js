@@ -37,7 +37,8 @@
       }
       for (const listener of listeners) {
         const answer = await listener(...args);
-        if (answer !== undefined && answer !== null) return answer;
+        // What a guard happens to return must not keep the next from looking.
+        if (mode === "bail" && answer !== undefined && answer !== null) return answer;
       }
       return undefined;
     },

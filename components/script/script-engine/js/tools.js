@@ -22,9 +22,10 @@
       serving ??= ctx.provide("tool", { run });
       const registered = ctx.toolRegistry.register({ schema: { name, description, parameters }, concurrent });
       if (!tools.has(name)) tools.set(name, tool);
-      host.hold(registered);
+      const forget = () => tools.get(name) === tool && tools.delete(name);
+      host.hold(registered.catch((error) => (forget(), Promise.reject(error))));
       return host.disposer(async () => {
-        if (tools.get(name) === tool) tools.delete(name);
+        forget();
         const disposed = registered.then((handle) => handle.dispose());
         host.hold(disposed);
         return disposed;

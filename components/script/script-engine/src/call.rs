@@ -80,7 +80,8 @@ pub async fn serve<C: Codec>(
     scope: Option<&Scope>,
     arguments: Vec<JsValue>,
 ) -> Result<C::Value> {
-    let value = answer(target, function, scope, arguments).await?;
+    let has_result = size_of::<C::Value>() > 0;
+    let value = answer(target, function, has_result, scope, arguments).await?;
     enter(|cx| {
         let wrong = |misfit: crate::codec::Misfit| misfit.into_error(&format!("the result of `{function}`"));
         C::read(&value, cx).map_err(|misfit| errors::for_caller(wrong(misfit), cx))
@@ -90,6 +91,7 @@ pub async fn serve<C: Codec>(
 async fn answer(
     target: Target<'_>,
     function: &str,
+    has_result: bool,
     scope: Option<&Scope>,
     mut arguments: Vec<JsValue>,
 ) -> Result<JsValue> {
@@ -105,7 +107,12 @@ async fn answer(
         Target::Interface(interface) => match context::provided(interface.name) {
             Some(provider) => (Ok(provider), function),
             None if interface.is_event() => {
-                let event = [interface.name, interface.property, interface.kind, function];
+                let mode = match interface.kind {
+                    "serial" | "bail" if has_result => "bail",
+                    "serial" | "bail" => "serial",
+                    mode => mode,
+                };
+                let event = [interface.name, interface.property, mode, function];
                 arguments.splice(..0, event.map(|text| JsString::from(text).into()));
                 (enter(|cx| library::load("events", cx)), "dispatch")
             }

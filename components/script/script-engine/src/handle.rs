@@ -103,7 +103,10 @@ impl<R: Resource> Shared<R> {
         start: |arguments, _| {
             // If one of its methods is still running, it goes when that returns.
             Ok(match take::<R>(arguments.this).and_then(Rc::into_inner) {
-                Some(resource) => started::<Nothing>(async { Ok(resource.dispose().await) }),
+                Some(resource) => started::<Nothing>(async {
+                    resource.dispose().await;
+                    Ok(())
+                }),
                 None => Started::Done(JsValue::undefined()),
             })
         },

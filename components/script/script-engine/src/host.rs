@@ -57,7 +57,8 @@ pub static FUNCTIONS: &[Import] = &[
     Import {
         name: "log",
         start: |it, cx| {
-            done::<Nothing>(log::write(it.read::<Level>("level", cx)?, &it.read::<String>("text", cx)?), cx)
+            log::write(it.read::<Level>("level", cx)?, &it.read::<String>("text", cx)?);
+            done::<Nothing>((), cx)
         },
     },
     Import { name: "encode", start: |it, cx| done::<Bytes>(it.read::<Bytes>("text", cx)?, cx) },

@@ -40,14 +40,20 @@ impl Resource for Scope {
             name: "cancelled",
             start: |it, cx| {
                 let scope = it.this::<Self>(cx)?;
-                Ok(started::<Nothing>(async move { Ok(scope.cancelled().await) }))
+                Ok(started::<Nothing>(async move {
+                    scope.cancelled().await;
+                    Ok(())
+                }))
             },
         },
         Import {
             name: "settled",
             start: |it, cx| {
                 let scope = it.this::<Self>(cx)?;
-                Ok(started::<Nothing>(async move { Ok(scope.settled().await) }))
+                Ok(started::<Nothing>(async move {
+                    scope.settled().await;
+                    Ok(())
+                }))
             },
         },
         Import {
@@ -64,8 +70,13 @@ impl Resource for Scope {
 
 impl Resource for Canceller {
     const NAME: &str = "canceller";
-    const METHODS: &[Import] =
-        &[Import { name: "cancel", start: |it, cx| done::<Nothing>(it.this::<Self>(cx)?.cancel(), cx) }];
+    const METHODS: &[Import] = &[Import {
+        name: "cancel",
+        start: |it, cx| {
+            it.this::<Self>(cx)?.cancel();
+            done::<Nothing>((), cx)
+        },
+    }];
 }
 
 impl Resource for Plugin {

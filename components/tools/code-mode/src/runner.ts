@@ -13,7 +13,14 @@ export function apply(ctx: Ctx) {
       ? String(value)
       : JSON.stringify(value, (_, it) => (it instanceof Map || it instanceof Set ? [...it] : it));
   const log = (...values: unknown[]) => void (printed += values.map(show).join(" ") + "\n");
-  const get = (_: unknown, name: string) => (args: unknown) => ctx.programHost.callTool(name, args ?? {});
+  const call = (name: string, args: unknown) => {
+    const answer = ctx.programHost.callTool(name, args ?? {});
+    // A failure that is awaited late, or never, is in the log and needs no warning.
+    answer.catch(() => {});
+    return answer;
+  };
+  const get = (_: unknown, name: string) =>
+    name === "then" || name === "toJSON" ? undefined : (args: unknown) => call(name, args);
   const fetch = () => Promise.reject(new Error("a program has no `fetch`; use a tool"));
   ctx.provide("program", {
     async run() {
