@@ -8,6 +8,7 @@ rows: # These follow "which", where a project's patch changes the row.
 import:
   tenon:agent/tool-registry: offer its own tools to the model
   tenon:agent/prompt-registry: add to the system prompt
+  tenon:agent/command-registry: offer slash commands of its own
   tenon:agent/prompt: read the system prompt
   tenon:agent/tools: run any of the agent's tools
   tenon:agent/program-host: call tools for a program of `run_code`
@@ -31,6 +32,7 @@ import:
 provide:
   tenon:kernel/app: be the program that Tenon runs
   tenon:agent/tool: answer calls to its own tools
+  tenon:agent/command: answer its own slash commands
   tenon:agent/llm-adapter: receive the whole conversation and answer as a model
   tenon:agent/agent-loop: run the agent's turns
   tenon:agent/fs: stand in for the files that tools read

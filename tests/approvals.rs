@@ -6,10 +6,8 @@ mod rules;
 
 use serde_json::{Value, json};
 
-use crate::support::{Rig, Script, Terminal, assert_contains};
+use crate::support::{CHOICES, PROMPT, Rig, Script, assert_contains};
 
-const PROMPT: &str = "tenon> ";
-const CHOICES: &str = "[n] no: ";
 const NOBODY: &str = "there is nobody to ask";
 
 fn raised(mut arguments: Value) -> Value {
@@ -34,23 +32,6 @@ fn outcomes(rig: &Rig) -> Vec<String> {
 
 fn presets(rig: &Rig) -> Vec<Value> {
     rig.log().data_of("permission/preset").into_iter().map(|data| data["preset"].clone()).collect()
-}
-
-impl Terminal {
-    #[track_caller]
-    fn enter(&mut self, line: &str) -> &mut Self {
-        self.expect(PROMPT).press(line).press("\n")
-    }
-
-    #[track_caller]
-    fn answer(&mut self, key: &str) -> &mut Self {
-        self.expect(CHOICES).press(key).press("\n")
-    }
-
-    #[track_caller]
-    fn quit(&mut self) {
-        assert_eq!(self.expect(PROMPT).press("\x04").finish(), Some(0), "{}", self.screen());
-    }
 }
 
 #[test]

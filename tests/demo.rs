@@ -40,3 +40,19 @@ fn a_script_that_runs_out_says_so() {
 fn the_demo_refuses_an_unknown_flag() {
     assert_contains(&Rig::new().run(&["demo", "--fast"]).assert_code(2).stderr, "--fast");
 }
+
+#[test]
+fn the_creative_demo_shows_a_plugin_at_work_and_one_denial() {
+    let run = Rig::new().without_env("DEEPSEEK_API_KEY").run(&["demo", "creative"]);
+    assert_contains(run.answer(), "replies are scripted");
+    assert_contains(run.answer(), "Mounted `words`. New or changed tools: count_words, read_notes.\n  6\n");
+    assert_contains(&run.stderr, "plugin `creative/words` may not");
+}
+
+#[test]
+fn the_creative_demo_fails_if_the_script_only_claims_success() {
+    let patch =
+        "- id: llm-replay-creative\n  config: { provider: replay-creative, replies: [{ text: Done. }] }\n";
+    let run = Rig::new().patch(patch).run(&["demo", "creative"]);
+    assert_contains(&run.assert_code(1).stderr, "did not do what the script says");
+}

@@ -22,11 +22,29 @@
     listen: [tenon:agent/pre-step]
     import: [tenon:agent/session-reader]
 
+- id: compaction
+  name: compaction
+  grants:
+    listen:
+      - tenon:agent/agent-request
+      - tenon:agent/llm-stream
+      - tenon:agent/request-error
+      - tenon:agent/agent-disposed
+    import: [tenon:agent/llm-aside, tenon:agent/llm-models, tenon:agent/session-reader, tenon:agent/session-writer]
+    allow: { append: ["compaction/*"], replace: [system/message, user/message, tool/result] }
+
+- id: spill
+  name: spill
+  grants:
+    listen: [tenon:agent/post-execute]
+    import: [tenon:agent/fs-writer]
+
 - id: tool-files
   name: tool-files
   grants:
     listen: [tenon:agent/agent-disposed]
-    import: [tenon:agent/fs, tenon:agent/fs-writer]
+    import: [tenon:agent/fs, tenon:agent/fs-writer, tenon:agent/session-writer]
+    allow: { append: [file/change] }
 
 - id: tool-search
   name: tool-search

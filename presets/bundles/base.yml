@@ -50,7 +50,7 @@
       name: agents
       grants:
         scopes: true
-        provide: [tenon:agent/agents, tenon:agent/steps, tenon:agent/loop-registry]
+        provide: [tenon:agent/agents, tenon:agent/steps, tenon:agent/loop-registry, tenon:agent/command-registry]
         import:
           - tenon:agent/sessions
           - tenon:agent/session-reader
@@ -58,6 +58,7 @@
           - tenon:agent/prompt
           - tenon:agent/llm
           - tenon:agent/agent-loop
+          - tenon:agent/command
           - tenon:agent/pre-step
           - tenon:agent/turn-stopping
           - tenon:agent/agent-disposed

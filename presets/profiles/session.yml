@@ -10,7 +10,7 @@ patch:
         grants:
           console: true
           scopes: true
-          files: read
+          files: write
           provide: [tenon:kernel/app]
           import:
             - tenon:agent/persistence

@@ -28,7 +28,7 @@ pub use process::{Run, Running};
 pub use request::{Request, ToolResult};
 pub use rig::Rig;
 pub use script::{Reply, Script};
-pub use terminal::Terminal;
+pub use terminal::{CHOICES, PROMPT, Terminal};
 
 /// How long anything may take before its test is called hung.
 const PATIENCE: Duration = Duration::from_secs(120);

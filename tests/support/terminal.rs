@@ -89,3 +89,24 @@ impl Drop for Terminal {
         self.child.wait().ok();
     }
 }
+
+pub const PROMPT: &str = "tenon> ";
+pub const CHOICES: &str = "[n] no: ";
+
+/// At the line prompt.
+impl Terminal {
+    #[track_caller]
+    pub fn enter(&mut self, line: &str) -> &mut Self {
+        self.expect(PROMPT).press(line).press("\n")
+    }
+
+    #[track_caller]
+    pub fn answer(&mut self, key: &str) -> &mut Self {
+        self.expect(CHOICES).press(key).press("\n")
+    }
+
+    #[track_caller]
+    pub fn quit(&mut self) {
+        assert_eq!(self.expect(PROMPT).press("\x04").finish(), Some(0), "{}", self.screen());
+    }
+}

@@ -20,6 +20,7 @@ pub enum Happening {
     Called(Call),
     Answered(Message),
     Retrying(Value),
+    Compacting,
 }
 
 #[derive(Deserialize)]
@@ -56,6 +57,7 @@ impl Happening {
             }
             "llm/retry" => Self::Retrying(value()?),
             _ if style == Style::Plain => return None,
+            "compaction/start" => Self::Compacting,
             "tool/call" => Self::Called(serde_json::from_str(&event.data).ok()?),
             "tool/result" => Self::Answered(with_message()?.message.into()),
             "turn/start" => Self::Boundary { phase: "turn_start", data: value()? },

@@ -15,7 +15,7 @@ use std::rc::Rc;
 use tenon_sdk::agents::{self, Agent};
 use tenon_sdk::console::{self, Channel, Signal};
 use tenon_sdk::futures::future::{Either, pending, select};
-use tenon_sdk::types::{AgentOptions, Delivery, Event, Message};
+use tenon_sdk::types::{AgentOptions, Delivery, Event, Message, TurnEnd};
 use tenon_sdk::{Error, Result, State};
 
 pub use crate::attachments::Attachments;
@@ -119,13 +119,12 @@ async fn perform(
         watched.print(json::session(&watched.session, &watched.agent.workspace().await?)).await?;
     }
 
-    watched.agent.send(task, Delivery::FollowUp).await?;
-    match select(signal, pin!(watched.agent.idle())).await {
+    match select(signal, pin!(watched.carry_out(task))).await {
         Either::Right((end, _)) => Ok(Outcome::of_turn(end?)),
         // Nothing waits for a second signal, so that one ends the process at once.
         Either::Left((signal, idle)) => {
             watched.agent.cancel(outcome::name_of(signal).into()).await?;
-            idle.await?;
+            idle.await.ok();
             Ok(Outcome::signalled(signal))
         }
     }
@@ -140,6 +139,17 @@ async fn next_signal() -> Signal {
 }
 
 impl Watched {
+    async fn carry_out(&self, task: Message) -> Result<Option<TurnEnd>> {
+        if let Some(line) = Some(task.text()).filter(|text| text.starts_with('/'))
+            && let Some(said) = self.agent.run_command(line).await?
+        {
+            self.answer.set(said);
+            return Ok(Some(TurnEnd::Completed));
+        }
+        self.agent.send(task, Delivery::FollowUp).await?;
+        self.agent.idle().await
+    }
+
     async fn print(&self, text: String) -> Result<()> {
         match console::write(Channel::Stdout, text).await {
             // As after `| head -1`: nobody follows the work any longer, so it stops.

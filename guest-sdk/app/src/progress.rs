@@ -8,7 +8,7 @@ use crate::happening::{Call, Happening};
 const WIDTH: usize = 100;
 
 /// The arguments that best say what a call is about.
-const SUBJECTS: [&str; 4] = ["command", "pattern", "file_path", "path"];
+const SUBJECTS: [&str; 6] = ["command", "pattern", "file_path", "path", "name", "topic"];
 
 /// The work as it goes: the model's remarks, its calls, and those that failed.
 pub fn work(happening: &Happening) -> String {
@@ -20,6 +20,7 @@ pub fn work(happening: &Happening) -> String {
                 remark => printable(remark) + "\n",
             }
         }
+        Happening::Compacting => "Summarising the conversation to make room.\n".into(),
         Happening::Called(call) => {
             format!("> {} {}\n", glimpse(&call.name, WIDTH), glimpse(&subject(call), WIDTH))
         }

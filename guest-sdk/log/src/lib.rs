@@ -1,5 +1,6 @@
 //! The session log as plugins read and write it: its lines, and the state that they add up to.
 
+pub mod change;
 mod checkpoint;
 pub mod digest;
 pub mod header;

@@ -9,12 +9,17 @@ use tenon_sdk::{Error, Result};
 
 use crate::{digest, since_epoch};
 
+pub const BYTES_PER_TOKEN: u64 = 4;
+const TOKENS_PER_IMAGE: u64 = 1_600;
+/// For its role, its ids and the marks round it.
+const TOKENS_PER_MESSAGE: u64 = 8;
 const PAGE_BYTES: usize = 1 << 20;
 
 pub struct Surface {
     entries: Vec<(u64, Message)>,
     revision: u64,
     bytes: usize,
+    tokens: u64,
     /// Covers the first `indexed` entries. Like the digest, it catches up when someone asks.
     last_of_kind: BTreeMap<String, usize>,
     indexed: usize,
@@ -29,6 +34,7 @@ impl Default for Surface {
             entries: Vec::new(),
             revision: new_revision(),
             bytes: 0,
+            tokens: 0,
             last_of_kind: BTreeMap::new(),
             indexed: 0,
             digest: digest::EMPTY.into(),
@@ -46,17 +52,20 @@ impl Surface {
         replaces: Option<Span>,
         digest: Option<String>,
     ) -> Result<()> {
-        let added = size(&message);
+        let added = (size(&message), estimated_tokens(&message));
         if let Some(span) = replaces {
-            let removed = self.entries.splice(locate(&self.seqs(), span)?, [(seq, message)]);
-            self.bytes -= removed.map(|(_, message)| size(&message)).sum::<usize>();
+            for (_, removed) in self.entries.splice(locate(&self.seqs(), span)?, [(seq, message)]) {
+                self.bytes -= size(&removed);
+                self.tokens -= estimated_tokens(&removed);
+            }
             self.revision = new_revision();
             (self.last_of_kind, self.indexed) = (BTreeMap::new(), 0);
             (self.digest, self.digested) = (digest::EMPTY.into(), 0);
         } else {
             self.entries.push((seq, message));
         }
-        self.bytes += added;
+        self.bytes += added.0;
+        self.tokens += added.1;
         if let Some(digest) = digest {
             (self.digest, self.digested) = (digest, self.entries.len());
         }
@@ -70,6 +79,10 @@ impl Surface {
     /// Roughly what its messages take.
     pub fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    pub fn tokens(&self) -> u64 {
+        self.tokens
     }
 
     pub fn seqs(&self) -> Vec<u64> {
@@ -142,6 +155,15 @@ pub fn content_bytes(message: &Message) -> usize {
         Block::Image(image) => image.base64.len(),
     });
     blocks.sum()
+}
+
+pub fn estimated_tokens(message: &Message) -> u64 {
+    let blocks = message.content.iter().map(|block| match block {
+        Block::Text(text) | Block::Reasoning(text) => text.len() as u64 / BYTES_PER_TOKEN,
+        Block::ToolCall(call) => TOKENS_PER_MESSAGE + call.arguments.len() as u64 / BYTES_PER_TOKEN,
+        Block::Image(_) => TOKENS_PER_IMAGE,
+    });
+    TOKENS_PER_MESSAGE + blocks.sum::<u64>()
 }
 
 /// Counts up from the clock, so that not even a restart of this plugin repeats a revision. In

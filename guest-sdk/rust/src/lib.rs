@@ -4,6 +4,7 @@
 
 pub mod kernel_types;
 
+mod abridge;
 mod escalation;
 mod handles;
 mod logging;
@@ -28,6 +29,7 @@ pub mod __private {
     pub use crate::tool_trait::{register_tool, run_tool, unknown_tool};
 }
 
+pub use abridge::abridge;
 pub use bindings::imports::blobs::Blob;
 pub use bindings::imports::scopes::Scope;
 pub use bindings::imports::*;

@@ -1,12 +1,12 @@
 //! Boots a composition, runs its app and shuts it down.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
-use tenon_config::{Composition, Row, Sandbox, Source, Workspace};
+use tenon_config::{Composition, Library, Row, Sandbox, Source, Workspace};
 use tenon_kernel::{Kernel, Options, Presets, State};
 
 use crate::arguments::{Flags, Permission};
@@ -64,13 +64,14 @@ pub struct Launch<'a> {
     /// Reads the configuration: at the start, and again whenever its files change.
     pub read: &'a dyn Fn() -> Result<Blueprint>,
     pub flags: &'a Flags,
-    pub home: &'a Path,
+    pub library: &'a Library,
 }
 
 impl Launch<'_> {
     /// The app's exit code. An error is one of usage or configuration.
     pub fn run(self, arguments: Vec<String>) -> Result<u8> {
-        let Self { read, flags, home } = self;
+        let Self { read, flags, library } = self;
+        let home = library.home.as_path();
         let read_at = SystemTime::now();
         let Blueprint { rows, presets, sandbox, workspace, files, project, demanded, protected } = read()?;
         project.standing.announce();
@@ -97,6 +98,7 @@ impl Launch<'_> {
         let outcome = runtime.block_on(async {
             let kernel = Kernel::new(options)?;
             kernel.offer_levels(levels);
+            kernel.offer_library(library.clone());
             let essential = essential_rows(&rows);
             kernel.boot(rows).await;
             let outcome = tokio::select! {

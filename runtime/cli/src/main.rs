@@ -100,7 +100,7 @@ fn run() -> Result<u8> {
     if let Some(doctor) = doctor {
         return doctor.run(&home, read());
     }
-    let code = Launch { read: &read, flags: &flags, home: &home }.run(for_app)?;
+    let code = Launch { read: &read, flags: &flags, library: &library }.run(for_app)?;
     if flags.help {
         output::print(&arguments::help_on_flags())?;
     }

@@ -3,7 +3,7 @@
 use url::Url;
 
 use crate::error::Result;
-use crate::library::is_name;
+use crate::library::{Library, is_name};
 use crate::row::Grants;
 use crate::yaml::Node;
 
@@ -47,7 +47,19 @@ fn check_origin(node: &Node) -> Result<()> {
     }
 }
 
+impl Library {
+    /// What every row has, whatever it says.
+    pub fn default_grants(&self) -> Result<Grants> {
+        self.builtin("default-grants.yml")?.map_or(Ok(Grants::default()), |document| read(&document.root))
+    }
+}
+
 impl Grants {
+    /// With all the checks that a row's get.
+    pub fn from_json(text: &str) -> Result<Self> {
+        read(&Node::parse("its grants", text)?)
+    }
+
     /// All that the values of a repeated flag allow. Each is YAML, as after `grants:` in a row.
     pub fn from_flags(flag: &str, values: &[String]) -> Result<Self> {
         let join = |all: Self, value: &String| Ok(all.joined(&read(&Node::parse(flag, value)?)?));
@@ -55,7 +67,7 @@ impl Grants {
     }
 
     /// All that either allows.
-    pub(crate) fn joined(self, other: &Self) -> Self {
+    pub fn joined(self, other: &Self) -> Self {
         let mut allow = self.allow;
         for (grant, patterns) in &other.allow {
             let held = allow.entry(grant.clone()).or_default();

@@ -16,7 +16,7 @@ use crate::dump::Block;
 use crate::error::{Error, Location, Result};
 use crate::library::{Document, Kind, Library};
 use crate::yaml::Node;
-use crate::{Composition, Grants, grants, variables};
+use crate::{Composition, Grants, variables};
 
 const LOCK_FILE: &str = "plugins.lock.yml";
 const HEADER: &str =
@@ -103,7 +103,7 @@ impl Library {
             return Err(Error::new(format_args!("{id:?} cannot be a plugin's id"))
                 .fix(format_args!("pick one of up to {MAX_ID_BYTES} ASCII letters, digits, `-` and `_`")));
         }
-        grants::read(&Node::parse("its grants", &json!(terms.all_grants()).to_string())?)?;
+        Grants::from_json(&json!(terms.all_grants()).to_string())?;
         if self.installed()?.contains_key(id) {
             return Ok(());
         }
@@ -152,7 +152,7 @@ impl Library {
         self.installed()?.into_iter().map(row).collect()
     }
 
-    fn patched(&self, profile: &str) -> Result<Composition> {
+    pub(crate) fn patched(&self, profile: &str) -> Result<Composition> {
         let mut composition = Composition::load(self.clone(), profile)?;
         composition.patch(None, &[])?;
         Ok(composition)
@@ -192,7 +192,7 @@ fn is_id(text: &str) -> bool {
 }
 
 /// Leaves out each field that is null, false or empty.
-fn without_defaults(value: Value) -> Value {
+pub(crate) fn without_defaults(value: Value) -> Value {
     let Value::Object(fields) = value else { return value };
     let defaults = [Value::Null, json!(false), json!([]), json!({})];
     let fields = fields.into_iter().map(|(key, value)| (key, without_defaults(value)));
@@ -200,7 +200,7 @@ fn without_defaults(value: Value) -> Value {
 }
 
 /// The file has its old content or the new, even after a crash.
-fn write(path: &Path, content: &[u8]) -> Result<()> {
+pub(crate) fn write(path: &Path, content: &[u8]) -> Result<()> {
     let folder = path.parent().unwrap_or(path);
     let replace = || {
         create_folder(folder)?;

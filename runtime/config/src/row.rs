@@ -113,6 +113,20 @@ pub struct Budget {
     pub drain_ms: u32,
 }
 
+impl Budget {
+    /// The lower of each limit.
+    pub fn within(self, most: Self) -> Self {
+        Self {
+            memory_mb: self.memory_mb.min(most.memory_mb),
+            cpu_ms: self.cpu_ms.min(most.cpu_ms),
+            handles: self.handles.min(most.handles),
+            calls: self.calls.min(most.calls),
+            message_mb: self.message_mb.min(most.message_mb),
+            drain_ms: self.drain_ms.min(most.drain_ms),
+        }
+    }
+}
+
 impl Default for Budget {
     fn default() -> Self {
         Self { memory_mb: 256, cpu_ms: 5_000, handles: 10_000, calls: 1_024, message_mb: 16, drain_ms: 5_000 }

@@ -54,7 +54,7 @@ pub fn describe(wasm: &[u8], builtins: &'static [Builtin], home: &Path) -> Resul
     let hosted = HostCalls::of(&plugin);
     let origins = asks.http.iter().flatten().filter(|_| hosted.any("tenon:host/http"));
     let origins = origins.map(|url| tenon_os::http::origin_of(url).map(HttpGrant::Origin));
-    let files = match hosted.calls("tenon:host/files", "write") {
+    let files = match ["write", "remove"].iter().any(|it| hosted.calls("tenon:host/files", it)) {
         true => Some(FileAccess::Write),
         false => hosted.any("tenon:host/files").then_some(FileAccess::Read),
     };

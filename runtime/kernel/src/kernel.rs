@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, MutexGuard};
 use rustix::process::{Resource, getrlimit};
-use tenon_config::Row;
+use tenon_config::{Library, Row};
 use tenon_os::{Ceiling, Error, Result};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -47,6 +47,7 @@ pub struct Core {
     pub http: tenon_os::http::Client,
     pub console: Console,
     pub consent: host::Consent,
+    pub library: OnceLock<Library>,
     /// Environment variables that some row has used as a secret. No command inherits them.
     pub secret_names: Mutex<BTreeSet<String>>,
     pub root: Arc<Place>,
@@ -76,6 +77,7 @@ impl Kernel {
             http: tenon_os::http::Client::default(),
             console: Console::default(),
             consent: host::Consent::default(),
+            library: OnceLock::new(),
             secret_names: Mutex::default(),
             root: Place::new(None),
             closing: CancellationToken::new(),
@@ -91,6 +93,12 @@ impl Kernel {
     pub fn offer_levels(&self, levels: Vec<(String, Ceiling)>) {
         let level = |(name, ceiling)| host::Level { name, ceiling: Arc::new(ceiling) };
         self.core.consent.levels.get_or_init(|| levels.into_iter().map(level).collect());
+    }
+
+    /// Says where the default grants and their wording are found, and where plugins are kept.
+    /// Without it the `workshop` capability is unavailable.
+    pub fn offer_library(&self, library: Library) {
+        self.core.library.get_or_init(|| library);
     }
 
     /// Mounts the global rows and waits for them to settle. Those that cannot start are reported,

@@ -6,9 +6,9 @@ mod replace;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use rustix::fs::FileType;
+use rustix::fs::{AtFlags, FileType};
 
-use self::location::Location;
+use self::location::{Location, Missing};
 use crate::{Ceiling, Error, Result};
 
 /// The most that one [`read`] returns.
@@ -68,6 +68,14 @@ pub fn write(ceiling: &Ceiling, path: &str, content: &[u8]) -> Result<()> {
     let location = Location::resolve(ceiling, path)?;
     ceiling.admit_file_write(location.path())?;
     replace::replace(&location, content)
+}
+
+pub fn remove(ceiling: &Ceiling, path: &str) -> Result<()> {
+    let location = Location::resolve(ceiling, path)?;
+    ceiling.admit_file_write(location.path())?;
+    location.open()?;
+    let folder = location.folder(Missing::Fail)?;
+    rustix::fs::unlinkat(folder, location.name(), AtFlags::empty()).map_err(|error| location.fail(error))
 }
 
 impl FileKind {

@@ -29,6 +29,8 @@ pub struct Agent {
     inbox_change: Mutex<()>,
     turns: Cell<u32>,
     running: RefCell<Option<Rc<Turn>>>,
+    /// Of the command that is running.
+    command: RefCell<Option<Canceller>>,
     last_end: RefCell<Option<TurnEnd>>,
     idle_waiters: RefCell<Vec<oneshot::Sender<()>>>,
     closing: Cell<bool>,
@@ -45,6 +47,7 @@ impl Agent {
             inbox_change: Mutex::new(()),
             turns: Cell::new(turns),
             running: RefCell::default(),
+            command: RefCell::default(),
             last_end: RefCell::default(),
             idle_waiters: RefCell::default(),
             closing: Cell::new(false),
@@ -60,13 +63,51 @@ impl Agent {
     pub async fn send(self: &Rc<Self>, message: Message, delivery: Delivery) -> Result<()> {
         self.receive(message, delivery).await?;
         let synced = self.log(Vec::new(), true).await;
-        if delivery != Delivery::Inject
-            && self.running_turn().is_none()
+        if delivery != Delivery::Inject {
+            self.wake();
+        }
+        synced
+    }
+
+    fn wake(self: &Rc<Self>) {
+        if !self.is_busy()
             && let Some(turn) = self.begin_due_turn()
         {
             spawn_local(self.clone().drive(turn));
         }
-        synced
+    }
+
+    fn is_busy(&self) -> bool {
+        self.running.borrow().is_some() || self.command.borrow().is_some()
+    }
+
+    pub async fn between_turns<T>(self: &Rc<Self>, work: impl AsyncFnOnce(&Scope) -> Result<T>) -> Result<T> {
+        if self.is_busy() {
+            return Err(Error::failed(
+                "BUSY",
+                "a command runs between turns; wait for this one, or cancel it",
+            ));
+        }
+        let (scope, canceller) = self.settings.scope.cancellable();
+        let waiting = self.inbox.borrow().wants_turn();
+        self.command.replace(Some(canceller));
+        let outcome = work(&scope).await;
+        let synced = self.log(Vec::new(), true).await;
+        self.command.take();
+        // Input that a resume found waits for the next message, not for a command.
+        if !waiting {
+            self.wake();
+        }
+        if !self.is_busy() {
+            self.wake_idle_waiters();
+        }
+        synced.and(outcome)
+    }
+
+    fn wake_idle_waiters(&self) {
+        for waiter in self.idle_waiters.take() {
+            waiter.send(()).ok();
+        }
     }
 
     pub async fn receive(&self, mut message: Message, delivery: Delivery) -> Result<()> {
@@ -96,10 +137,11 @@ impl Agent {
         if let Some(turn) = self.running_turn() {
             turn.cancel(reason);
         }
+        self.command.borrow().iter().for_each(Canceller::cancel);
     }
 
     pub async fn idle(&self) -> Option<TurnEnd> {
-        if self.running_turn().is_some() {
+        if self.is_busy() {
             let (waiter, woken) = oneshot::channel();
             self.idle_waiters.borrow_mut().push(waiter);
             woken.await.ok();
@@ -143,8 +185,6 @@ impl Agent {
                 }
             };
         }
-        for waiter in self.idle_waiters.take() {
-            waiter.send(()).ok();
-        }
+        self.wake_idle_waiters();
     }
 }

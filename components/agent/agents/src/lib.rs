@@ -1,6 +1,7 @@
 //! Starts agents, keeps their inboxes, and marks the turns and steps that a loop runs.
 
 mod agent;
+mod commands;
 mod events;
 mod inbox;
 mod loops;
@@ -10,7 +11,7 @@ mod turn;
 
 use std::rc::Rc;
 
-use tenon_sdk::exports::{agents, loop_registry, steps};
+use tenon_sdk::exports::{agents, command_registry, loop_registry, steps};
 use tenon_sdk::types::{AgentOptions, Delivery, Message, NextStep, Route, TurnEnd};
 use tenon_sdk::{Error, NoConfig, PerAgent, Plugin, Registered, Result, Scope, llm};
 
@@ -20,7 +21,7 @@ static AGENTS: PerAgent<Rc<Agent>> = PerAgent::new();
 
 struct Agents;
 
-tenon_sdk::plugin!(Agents, exports: [agents, loop_registry, steps]);
+tenon_sdk::plugin!(Agents, exports: [agents, command_registry, loop_registry, steps]);
 
 impl Plugin for Agents {
     type Config = NoConfig;
@@ -61,6 +62,15 @@ impl agents::GuestAgent for Handle {
         Ok(route)
     }
 
+    async fn commands(&self) -> Result<Vec<(String, String)>> {
+        Ok(commands::list(&self.0.settings.scope))
+    }
+
+    async fn run_command(&self, line: String) -> Result<Option<String>> {
+        let Some(command) = commands::parse(&self.0.settings.scope, &line) else { return Ok(None) };
+        self.0.between_turns(command).await.map(Some)
+    }
+
     async fn cancel(&self, reason: String) -> Result<()> {
         self.0.cancel(reason);
         Ok(())
@@ -74,6 +84,14 @@ impl agents::GuestAgent for Handle {
         let Self(agent) = this.get();
         agent.close().await;
         AGENTS.remove(&agent.settings.scope);
+    }
+}
+
+impl command_registry::Guest for Agents {
+    type Registration = Registered;
+
+    async fn register(name: String, summary: String) -> Result<command_registry::Registration> {
+        commands::register(name, summary).map(command_registry::Registration::new)
     }
 }
 

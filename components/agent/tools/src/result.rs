@@ -1,9 +1,9 @@
 //! Makes whatever a tool or a listener returned safe to log and to send.
 
-use tenon_sdk::Error;
 use tenon_sdk::serde_json::value::RawValue;
 use tenon_sdk::serde_json::{self, json};
 use tenon_sdk::types::{Block, Item, Message, NewMessage, Output};
+use tenon_sdk::{Error, abridge};
 
 const ERROR_PREFIX: &str = "Error: ";
 
@@ -17,7 +17,7 @@ pub fn of_error(error: Error) -> Output {
 /// One text block of bounded size, then any images. Other blocks belong to the model alone.
 pub fn fit_for_model(mut output: Output, max_bytes: usize) -> Output {
     let texts: Vec<_> = output.content.iter().filter_map(Block::as_text).collect();
-    let mut text = shorten(texts.join("\n"), max_bytes);
+    let mut text = abridge(&texts.join("\n"), max_bytes, "Ask for less at a time");
     output.content.retain(|block| matches!(block, Block::Image(_)));
     if text.is_empty() && output.content.is_empty() {
         text.push_str("(no output)");
@@ -32,17 +32,6 @@ pub fn fit_for_model(mut output: Output, max_bytes: usize) -> Output {
         tenon_sdk::warn!("a tool's `meta` is not JSON, and was left out of the log");
     }
     output
-}
-
-/// Keeps both ends, since a listing leads with what matters and a build ends with it.
-fn shorten(text: String, max_bytes: usize) -> String {
-    if text.len() <= max_bytes {
-        return text;
-    }
-    let head = &text[..text.floor_char_boundary(max_bytes / 2)];
-    let tail = &text[text.ceil_char_boundary(text.len() - max_bytes / 2)..];
-    let omitted = text.len() - head.len() - tail.len();
-    format!("{head}\n[{omitted} bytes omitted: a result holds {max_bytes}. Ask for less at a time.]\n{tail}")
 }
 
 /// The `tool/result` event of an output that is fit for the model.

@@ -20,6 +20,8 @@ pub enum Next {
     Prompt,
     /// The line is for the agent.
     Send,
+    /// The line is one of the agent's own commands.
+    Command,
     /// The permission has changed.
     Reopen,
     Quit,
@@ -27,12 +29,16 @@ pub enum Next {
 
 pub async fn run(line: &str, agent: &Agent, attachments: &mut Attachments) -> Result<Next> {
     let words: Vec<_> = line.split_whitespace().collect();
+    let of_agent =
+        if line.starts_with('/') { agent.commands().await.unwrap_or_default() } else { Vec::new() };
+    let listed = of_agent.iter().map(|(name, summary)| format!("/{name:18} {summary}\n"));
+    let help = listed.collect::<String>() + HELP;
     let (said, next) = match words[..] {
         [] => return Ok(Next::Prompt),
         // A line may also start with a path.
         [first, ..] if !line.starts_with('/') || first[1..].contains(['/', '.']) => return Ok(Next::Send),
         ["/quit" | "/exit"] => return Ok(Next::Quit),
-        ["/help"] => (Ok(HELP.into()), Next::Prompt),
+        ["/help"] => (Ok(help), Next::Prompt),
         ["/model"] => (model::show(agent).await, Next::Prompt),
         ["/model", name] => (model::choose(agent, name).await, Next::Prompt),
         ["/effort", level] => (model::choose_effort(agent, level).await, Next::Prompt),
@@ -43,7 +49,8 @@ pub async fn run(line: &str, agent: &Agent, attachments: &mut Attachments) -> Re
         ["/permission", level] => (change_permission(level), Next::Reopen),
         ["/approvals"] => (list().await, Next::Prompt),
         ["/forget", number] => (forget(number).await, Next::Prompt),
-        _ => (Err(Error::failed("USAGE", format!("that is not one of the commands:\n{HELP}"))), Next::Prompt),
+        [first, ..] if of_agent.iter().any(|(name, _)| *name == first[1..]) => return Ok(Next::Command),
+        _ => (Err(Error::failed("USAGE", format!("that is not one of the commands:\n{help}"))), Next::Prompt),
     };
     match said {
         Ok(text) => screen::say(&text).await.map(|()| next),

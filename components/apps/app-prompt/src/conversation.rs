@@ -6,7 +6,7 @@ use tenon_app::{Attachments, Outcome};
 use tenon_sdk::agents::{self, Agent};
 use tenon_sdk::console::Signal;
 use tenon_sdk::types::{AgentOptions, Delivery, History, TurnEnd};
-use tenon_sdk::{Result, consent, scopes, timers};
+use tenon_sdk::{Error, Result, consent, scopes, timers};
 
 use crate::commands::{self, Next};
 use crate::input::{Input, Inputs};
@@ -50,6 +50,7 @@ impl Conversation {
                     match commands::run(&line, &self.agent, &mut self.attachments).await? {
                         Next::Prompt => {}
                         Next::Send => self.send(line).await?,
+                        Next::Command => self.run_command(line).await?,
                         Next::Reopen => self = self.reopen().await?,
                         Next::Quit => return Ok(0),
                     }
@@ -79,15 +80,28 @@ impl Conversation {
         }
         let message = std::mem::take(&mut self.attachments).with_text(lines.join("\n"));
         match self.agent.send(message, Delivery::FollowUp).await {
-            Ok(()) => self.follow_turn().await,
+            Ok(()) => {
+                let agent = self.agent.clone();
+                self.follow(async move { agent.idle().await }).await
+            }
             Err(error) => screen::say(&format!("error: {error}")).await,
         }
     }
 
-    /// Lines that are typed meanwhile wait for the next prompt.
-    async fn follow_turn(&mut self) -> Result<()> {
+    async fn run_command(&mut self, line: String) -> Result<()> {
         let agent = self.agent.clone();
-        self.inputs.expect(async move { Input::TurnEnded(agent.idle().await) });
+        self.follow(async move {
+            match agent.run_command(line).await {
+                Err(Error::Cancelled) => Ok(Some(TurnEnd::Aborted(String::new()))),
+                said => screen::say(&said?.unwrap_or_default()).await.map(|()| Some(TurnEnd::Completed)),
+            }
+        })
+        .await
+    }
+
+    /// Lines that are typed meanwhile wait for the next prompt.
+    async fn follow(&mut self, work: impl Future<Output = Result<Option<TurnEnd>>> + 'static) -> Result<()> {
+        self.inputs.expect(async move { Input::TurnEnded(work.await) });
         let mut quit = None;
         let end = loop {
             match self.inputs.next(|input| !matches!(input, Input::Line(_))).await {

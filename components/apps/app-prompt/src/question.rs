@@ -11,6 +11,7 @@ use crate::screen;
 /// Lets a person who is typing something else notice the question, and what they sent arrive.
 const SETTLE_MS: u64 = 300;
 const CHOICES: &str = "Allow? [y] once, [s] this session, [a] always in this folder, [n] no: ";
+const YES_OR_NO: &str = "Allow? [y] yes, [n] no: ";
 
 /// A signal or the end of input leaves it unanswered, and stays in the queue.
 pub async fn put(question: Question, inputs: &mut Inputs) -> Result<()> {
@@ -37,7 +38,7 @@ async fn read_answer(question: &Rc<Question>, inputs: &mut Inputs) -> Result<Opt
         _ => matches!(input, Input::Signal(_) | Input::End),
     };
     while !inputs.deferred.iter().any(ends_it) {
-        screen::begin(CHOICES).await?;
+        screen::begin(if question.may_last() { CHOICES } else { YES_OR_NO }).await?;
         match inputs.next_fresh(|input| ends_it(input) || matches!(input, Input::Line(_))).await {
             Input::Line(line) => {
                 screen::line_entered();

@@ -59,7 +59,7 @@ pub async fn recover(words: Vec<String>) -> Result<()> {
     copy_start(&id, state.next_seq, false).await
 }
 
-async fn copy_start(id: &str, length: u64, moves_here: bool) -> Result<()> {
+pub async fn copy_start(id: &str, length: u64, moves_here: bool) -> Result<()> {
     let mut reader = Reader::peek(id).await?;
     let mut header = reader.header.clone();
     (header.parent_session, header.is_seeded) = (Some(id.into()), true);

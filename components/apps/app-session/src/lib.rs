@@ -9,6 +9,8 @@ mod fork;
 mod import;
 mod manage;
 mod prompt;
+mod restore;
+mod rewind;
 mod screen;
 mod show;
 mod timeline;
@@ -67,6 +69,7 @@ async fn dispatch(mut words: Vec<String>) -> Result<u8> {
         "show" => show::run(words).await?,
         "export" => export::run(words).await?,
         "fork" => fork::fork(words).await?,
+        "rewind" => rewind::run(words).await?,
         "recover" => fork::recover(words).await?,
         "import" => import::run(words).await?,
         "title" => manage::title(words).await?,

@@ -12,6 +12,7 @@ use tenon_sdk::{
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Config {
+    provider: Option<String>,
     #[serde(default)]
     rank: i32,
     replies: Vec<Scripted>,
@@ -58,9 +59,9 @@ struct Replay;
 impl Plugin for Replay {
     type Config = Config;
 
-    async fn activate(Config { rank, replies }: Config) -> Result<()> {
+    async fn activate(Config { provider, rank, replies }: Config) -> Result<()> {
         SCRIPT.set(replies);
-        let (name, default_model) = ("replay".into(), "script".into());
+        let (name, default_model) = (provider.unwrap_or("replay".into()), "script".into());
         let provider = Provider { name, aliases: Vec::new(), default_model, rank, not_ready: None };
         llm_registry::register(provider).await.map(keep)
     }

@@ -63,6 +63,7 @@ impl session_reader::Guest for Sessions {
             session: journal.id.clone(),
             surface: state.surface.range(),
             digest: state.surface.digest()?,
+            estimated_tokens: state.surface.tokens(),
             position: Position { turn: state.progress.turn, step: state.progress.step },
         })
     }

@@ -1,7 +1,8 @@
 //! A regular file, reached through `fs`.
 
-use tenon_sdk::types::FileKind;
-use tenon_sdk::{Blob, Error, Escalation, Result, Scope, fs, fs_writer};
+use tenon_log::change::{self, FileChange};
+use tenon_sdk::types::{FileKind, Item};
+use tenon_sdk::{Blob, Error, Escalation, Result, Scope, fs, fs_writer, serde_json, session_writer};
 
 /// A larger file can be read, in parts, but not changed.
 pub const MAX_CHANGED_BYTES: usize = 8 << 20;
@@ -36,7 +37,25 @@ impl File {
     }
 }
 
-pub async fn store(scope: &Scope, path: &str, content: &[u8]) -> Result<()> {
+/// Logs how to undo the change, then makes it. `path` is as a [`File`]'s.
+pub async fn replace(scope: &Scope, path: &str, before: &[u8], content: &[u8]) -> Result<()> {
+    log(scope, FileChange::new(path, Some(before), content)).await?;
+    store(scope, path, content).await
+}
+
+/// Logged afterwards, as only a file that exists has a resolved path.
+pub async fn create(scope: &Scope, path: &str, content: &[u8]) -> Result<File> {
+    store(scope, path, content).await?;
+    let file = File::find(scope, path).await?;
+    log(scope, FileChange::new(&file.path, None, content)).await?;
+    Ok(file)
+}
+
+async fn log(scope: &Scope, change: FileChange) -> Result<()> {
+    session_writer::append(scope, vec![Item::event(change::TYPE, serde_json::json!(change))], true).await
+}
+
+async fn store(scope: &Scope, path: &str, content: &[u8]) -> Result<()> {
     let written = fs_writer::write(scope, path.to_owned(), &Blob::from_bytes(content)?).await;
     written.map_err(|error| match error {
         Error::Denied(reason) if scope.ceiling().sandboxed => {

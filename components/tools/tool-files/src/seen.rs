@@ -71,7 +71,7 @@ impl Change {
         content: &[u8],
         encoding: Option<&'static Encoding>,
     ) -> Result<()> {
-        file::store(scope, &self.claim.0, content).await?;
+        file::replace(scope, &self.claim.0, &self.content, content).await?;
         Sighting::of(content, encoding).record(scope, &self.claim.0);
         Ok(())
     }

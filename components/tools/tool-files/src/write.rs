@@ -31,8 +31,7 @@ impl Tool for Write {
                 ("Replaced", file)
             }
             Err(error) if error.code() == "FS_NOT_FOUND" => {
-                file::store(scope, &file_path, content.as_bytes()).await?;
-                let file = File::find(scope, &file_path).await?;
+                let file = file::create(scope, &file_path, content.as_bytes()).await?;
                 Sighting::of(content.as_bytes(), None).record(scope, &file.path);
                 ("Created", file)
             }

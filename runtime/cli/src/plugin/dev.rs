@@ -50,7 +50,7 @@ impl Dev {
             // What is saved there gets built outside the sandbox.
             Ok(Blueprint { protected: vec![project.folder.clone()], ..blueprint })
         };
-        Launch { read: &read, flags, home }.run(self.arguments)
+        Launch { read: &read, flags, library }.run(self.arguments)
     }
 }
 

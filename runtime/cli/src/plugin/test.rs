@@ -34,7 +34,6 @@ impl Test {
         let no_home = tempfile::tempdir().context("cannot create a temporary folder; set TMPDIR")?;
         let built_in = Library { home: no_home.path().to_owned(), ..library.clone() };
         let read = || build::mounted(&built_in, PROFILE, &project, flags);
-        Launch { read: &read, flags, home: &library.home }
-            .run(vec![file.display().to_string(), tests.to_string()])
+        Launch { read: &read, flags, library }.run(vec![file.display().to_string(), tests.to_string()])
     }
 }

@@ -13,7 +13,7 @@ use crate::fiber::{Fiber, Guest};
 use crate::kernel::Core;
 use crate::scope::Scope;
 
-type Compiled = std::result::Result<Blob, Vec<Diagnostic>>;
+type Compiled = std::result::Result<Blob, Vec<script::Diagnostic>>;
 
 fn require_mount(fiber: &Fiber) -> Result<()> {
     fiber.require(fiber.row.grants.mount, "compile plugins", "mount: true")
@@ -38,7 +38,7 @@ pub async fn compile(
                 let blob = Blob::from_static(engine);
                 blob.append(&payer, sections).map(|()| Ok(blob))
             }
-            Err(diagnostics) => Ok(Err(diagnostics.into_iter().map(Into::into).collect())),
+            Err(diagnostics) => Ok(Err(diagnostics)),
         }
     })
     .await
@@ -56,7 +56,7 @@ async fn compile_rust(core: &Core, payer: &Fiber, name: &str, source: &str) -> R
             let blob = Blob::default();
             blob.append(payer, wasm).map(|()| Ok(blob))
         }
-        Err(diagnostics) => Ok(Err(diagnostics.into_iter().map(Into::into).collect())),
+        Err(diagnostics) => Ok(Err(diagnostics)),
     }
 }
 
@@ -83,7 +83,7 @@ impl<T> wit::HostWithStore<T> for Host {
         });
         match compiled.await {
             Ok(Ok(blob)) => Ok(store.hand_over(Ok(blob))?.map(Ok)),
-            Ok(Err(diagnostics)) => answer(Ok(Err(diagnostics))),
+            Ok(Err(diagnostics)) => answer(Ok(Err(diagnostics.into_iter().map(Into::into).collect()))),
             Err(error) => answer(Err(error)),
         }
     }

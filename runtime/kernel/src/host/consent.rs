@@ -1,6 +1,6 @@
 //! The one way to widen a scope: with a person's yes.
 
-mod wording;
+pub(super) mod wording;
 
 use std::sync::{Arc, OnceLock};
 
@@ -37,6 +37,7 @@ pub type Desk = Arc<tokio::sync::Mutex<mpsc::UnboundedReceiver<Question>>>;
 pub struct Question {
     text: String,
     lineage: Vec<u64>,
+    may_last: bool,
     reply: Mutex<Option<oneshot::Sender<wit::Answer>>>,
     closed: CancellationToken,
 }
@@ -71,13 +72,18 @@ impl Consent {
         Ok(level.filter(|level| !includes(&scope.ceiling, &level.ceiling)))
     }
 
+    /// Puts a question whose answer counts for this once. `None` if nobody attends.
+    pub async fn agrees(&self, text: String, scope: &Scope) -> Option<bool> {
+        Some(self.put(text, scope, false).await? != wit::Answer::No)
+    }
+
     /// `None` if nobody attends, or the attendant leaves without answering.
-    async fn put(&self, text: String, scope: &Scope) -> Option<wit::Answer> {
+    async fn put(&self, text: String, scope: &Scope, may_last: bool) -> Option<wit::Answer> {
         let (reply, replied) = oneshot::channel();
         let closed = CancellationToken::new();
         let _closes = closed.clone().drop_guard();
         let lineage = scope.place.lineage.clone();
-        let question = Question { text, lineage, reply: Mutex::new(Some(reply)), closed };
+        let question = Question { text, lineage, may_last, reply: Mutex::new(Some(reply)), closed };
         self.desk.lock().as_ref()?.send(question).ok()?;
         replied.await.ok()
     }
@@ -168,7 +174,7 @@ impl<T> wit::HostWithStore<T> for Host {
             require(&fiber)?;
             let raise = core.consent.raise(&scope, &wish)?;
             let text = wording::question(&fiber.row.id, &wish, &scope.ceiling, raise)?;
-            Ok((core.consent.put(text, &scope).await, raise))
+            Ok((core.consent.put(text, &scope, true).await, raise))
         });
         match asked.await {
             Err(error) => answer(Err(error)),
@@ -206,6 +212,10 @@ impl wit::HostQuestion for Guest {
 
     fn lineage(&mut self, question: Resource<Question>) -> Result<Vec<u64>> {
         Ok(self.ledger.get(&question)?.lineage.clone())
+    }
+
+    fn may_last(&mut self, question: Resource<Question>) -> Result<bool> {
+        Ok(self.ledger.get(&question)?.may_last)
     }
 
     fn reply(&mut self, question: Resource<Question>, given: wit::Answer) -> Result<()> {

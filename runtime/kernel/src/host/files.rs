@@ -84,6 +84,11 @@ impl<T> wit::HostWithStore<T> for Host {
         answer(with_access(store, scope, FileAccess::Write, write).await?)
     }
 
+    async fn remove(store: &Accessor<T, Self>, scope: Resource<Scope>, path: String) -> Answer<()> {
+        let remove = move |ceiling: &Ceiling, _: &CancellationToken| files::remove(ceiling, &path);
+        answer(with_access(store, scope, FileAccess::Write, remove).await?)
+    }
+
     async fn glob(
         store: &Accessor<T, Self>,
         scope: Resource<Scope>,

@@ -14,6 +14,7 @@ mod plugins;
 mod process;
 mod scopes;
 mod store;
+mod workshop;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -45,6 +46,7 @@ mod bindings {
             "tenon:kernel/blobs.blob": super::Blob,
             "tenon:host/consent.desk": super::consent::Desk,
             "tenon:host/consent.question": super::consent::Question,
+            "tenon:host/workshop.draft": super::workshop::DraftHandle,
             "tenon:host/process.child": super::process::Running,
             "tenon:host/http.response": super::http::Response,
             "tenon:host/database.connection": super::database::Connection,

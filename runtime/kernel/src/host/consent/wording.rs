@@ -49,7 +49,7 @@ fn aside(text: &str) -> String {
 }
 
 /// Spells out what a terminal would obey, reorder or not show, line breaks included.
-fn visible(text: &str) -> String {
+pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         match character {
