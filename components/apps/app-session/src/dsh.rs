@@ -54,7 +54,7 @@ pub fn event(line: &str, attachments: &mut usize) -> serde_json::Result<String> 
         (event["type"], event["data"]) = ("user/message".into(), message.into());
     }
     // Thinking goes back only to the provider that it came from, which Tenon knows by its short name.
-    for path in ["/data/message/source/provider", "/data/header/config/provider"] {
+    for path in ["/data/message/source/provider", "/data/header/config/provider", "/data/provider"] {
         if let Some(provider) = event.pointer_mut(path).filter(|provider| **provider == "deepseek-official") {
             *provider = "deepseek".into();
         }

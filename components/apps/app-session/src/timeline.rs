@@ -13,7 +13,7 @@ const WIDTH: usize = 100;
 pub fn lines(state: &State, event: &Envelope, in_full: bool) -> String {
     let data = || serde_json::from_str::<Value>(event.data()).unwrap_or_default();
     let line = |label: &str, text: &str| {
-        let text = if in_full { text.trim_end().replace('\n', "\n         ") } else { glimpse(text, WIDTH) };
+        let text = if in_full { text.trim_end().replace('\n', "\n         ") } else { start_of(text) };
         format!("{:>6}   {label}: {text}\n", event.seq)
     };
     if let Some(message) = event.surface_message() {
@@ -28,7 +28,7 @@ pub fn lines(state: &State, event: &Envelope, in_full: bool) -> String {
         "turn/start" => format!("\nturn {turn}, {}\n", date(event.time)),
         "step/start" => format!("  step {turn}.{step}\n"),
         "turn/end" => line("turn ended", &ending(&data()["reason"])),
-        "request/header" => line("model", &model_named(&data()["header"]["config"]).unwrap_or_default()),
+        "request/header" => line("route", &model_named(&data()["header"]["config"]).unwrap_or_default()),
         "request/aside" => line("request aside", data()["purpose"].as_str().unwrap_or_default()),
         "assistant/attempt" => {
             line("failed attempt", data()["failure"]["message"].as_str().unwrap_or_default())
@@ -36,6 +36,8 @@ pub fn lines(state: &State, event: &Envelope, in_full: bool) -> String {
         "session/end-seed" if data()["inherited"] == true => line("session", "copied up to here"),
         "session/end-seed" => line("session", "opened again"),
         "step/end" | "tool/call" | "request/sent" | "agent/inbox/spliced" => String::new(),
+        // dsh notes each upload of its log.
+        "session-log-deepseek/delivery-accepted" => String::new(),
         kind => line(kind, event.data()),
     }
 }
@@ -52,6 +54,11 @@ pub fn parts(message: &Message) -> Vec<(String, String)> {
         }
     });
     if message.content.is_empty() { vec![(source.clone(), String::new())] } else { parts.collect() }
+}
+
+/// Lines are joined, since the first is often only a tag.
+fn start_of(text: &str) -> String {
+    glimpse(&text.split_whitespace().take(WIDTH).collect::<Vec<_>>().join(" "), WIDTH)
 }
 
 fn ending(reason: &Value) -> String {
