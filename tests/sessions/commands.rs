@@ -67,7 +67,8 @@ fn show_gives_the_timeline_and_what_was_used() {
     let rig = Rig::new();
     let (id, _) = two_turns(&rig);
     let shown = session(&rig, &["show", "last"]);
-    for part in ["turn 2", "step 1.2", "user: Name the fruit", "runtime-context: ", "call read: ", "no price set"]
+    for part in
+        ["turn 2", "step 1.2", "user: Name the fruit", "runtime-context: ", "call read: ", "no price set"]
     {
         assert_contains(shown.answer(), part);
     }

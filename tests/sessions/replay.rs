@@ -52,3 +52,20 @@ fn a_replay_runs_the_tools_when_asked_and_says_where_they_differ() {
     session(&rig, &["replay", "last", "--run-tools", "--permission", "read-only"]).assert_code(1);
     assert_eq!(rig.read("out.txt"), "two\n");
 }
+
+#[test]
+fn a_session_in_code_mode_verifies_counts_its_programs_calls_and_replays() {
+    let rig = Rig::new();
+    let code = r#"await tools.write({ file_path: "out.txt", content: "x" }); await tools.read({ file_path: "none" });"#;
+    let script = Script::new().calls("run_code", json!({ "code": code })).says("Done.");
+    rig.script(script).run(&["run", "--preset", "code", "go"]).assert_code(0);
+    fs::remove_file(rig.path("out.txt")).unwrap();
+
+    session(&rig, &["verify", "last"]).assert_code(0);
+    let tools = json_lines(&rig, &["show", "last"]).remove(0)["totals"]["tools"].take();
+    let counts =
+        ["run_code", "write", "read"].map(|name| json!([tools[name]["calls"], tools[name]["errors"]]));
+    assert_eq!(json!(counts), json!([[1, 1], [1, 0], [1, 1]]));
+    let run = session(&rig, &["replay", "last"]);
+    assert!(run.answer() == "Done." && !run.stderr.contains("warning") && !rig.path("out.txt").exists());
+}

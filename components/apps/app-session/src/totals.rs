@@ -71,24 +71,22 @@ impl Totals {
         }
         let data = || serde_json::from_str::<Value>(event.data()).unwrap_or_default();
         match &*event.kind {
-            "tool/call" => {
+            // A call that a program made, in code mode.
+            "tool/ptc-dispatch-start" => self.start_call(&data(), "subCallId", event.time),
+            "tool/ptc-dispatch" => {
                 let data = data();
-                let [id, name] =
-                    ["callId", "name"].map(|field| data[field].as_str().unwrap_or_default().to_owned());
-                self.tools.entry(name.clone()).or_default().calls += 1;
-                self.running.insert(id, (name, event.time));
+                self.end_call(data["subCallId"].as_str(), data["isError"] == true, Some(event.time));
             }
+            "tool/call" => self.start_call(&data(), "callId", event.time),
             "tool/result" => {
-                if let Ok(Message { tool_call_id: Some(id), is_error, .. }) = event.message()
-                    && let Some((name, started)) = self.running.remove(&id)
-                {
-                    let tool = self.tools.entry(name).or_default();
-                    tool.errors += u64::from(is_error);
-                    // The result of an interrupted call is logged whenever the session is next opened.
-                    if data()["error"]["code"] != "TOOL_OUTCOME_UNKNOWN" {
-                        tool.ms += event.time.saturating_sub(started);
-                    }
-                }
+                let data = data();
+                // The result of an interrupted call is logged whenever the session is next opened.
+                let ended = (data["error"]["code"] != "TOOL_OUTCOME_UNKNOWN").then_some(event.time);
+                self.end_call(
+                    data["message"]["toolCallId"].as_str(),
+                    data["message"]["isError"] == true,
+                    ended,
+                );
             }
             "assistant/message" | "assistant/aside" => {
                 let data = data();
@@ -99,6 +97,20 @@ impl Totals {
                 self.add_usage(model_named(&data()), &data()["usage"]);
             }
             _ => {}
+        }
+    }
+
+    fn start_call(&mut self, data: &Value, id_field: &str, time: u64) {
+        let [id, name] = [id_field, "name"].map(|field| data[field].as_str().unwrap_or_default().to_owned());
+        self.tools.entry(name.clone()).or_default().calls += 1;
+        self.running.insert(id, (name, time));
+    }
+
+    fn end_call(&mut self, id: Option<&str>, is_error: bool, time: Option<u64>) {
+        if let Some((name, started)) = id.and_then(|id| self.running.remove(id)) {
+            let tool = self.tools.entry(name).or_default();
+            tool.errors += u64::from(is_error);
+            tool.ms += time.unwrap_or_default().saturating_sub(started);
         }
     }
 
