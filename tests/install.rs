@@ -1,7 +1,10 @@
-//! `tenon plugin inspect`, `add`, `list` and `remove`.
+//! `tenon plugin inspect`, `add`, `list` and `remove`, and which components load.
 
+mod cache;
 mod peers;
+mod plain;
 mod remote;
+mod versions;
 
 use std::fs;
 use std::path::PathBuf;
@@ -24,6 +27,17 @@ fn with_section(mut wasm: Vec<u8>, name: &str, content: &[u8]) -> Vec<u8> {
     wasm.push(0);
     wasm.extend(payload);
     wasm
+}
+
+/// Names of one length can be swapped without building again.
+#[track_caller]
+fn replaced(mut bytes: Vec<u8>, old: &str, new: &str) -> Vec<u8> {
+    let starts: Vec<_> = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(old.as_bytes())).collect();
+    assert!(!starts.is_empty(), "it holds no {old:?}");
+    for at in starts {
+        bytes[at..at + old.len()].copy_from_slice(new.as_bytes());
+    }
+    bytes
 }
 
 /// The fixture `greet`, with `manifest` laid over its own.

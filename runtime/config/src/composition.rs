@@ -155,7 +155,8 @@ impl Composition {
         let defaults: Grants =
             self.default_grants.as_ref().map(grants::read).transpose()?.unwrap_or_default();
         let rows = drafts.iter().filter_map(|draft| draft.resolve(&defaults, environment).transpose());
-        rows.map(|row| row.map(|row| self.pin(row))).collect()
+        let adapter = self.library.adapter()?;
+        rows.map(|row| Ok(self.pin(Row { adapter: adapter.clone(), ..row? }))).collect()
     }
 
     /// A plugin is loaded a while after its project is checked, and a preset's much later.

@@ -133,6 +133,7 @@ impl Draft {
             required: self.read_with("required", environment, grants::read_interfaces)?,
             priority: self.read("priority", environment)?,
             budget: self.read("budget", environment)?,
+            adapter: None,
         }))
     }
 

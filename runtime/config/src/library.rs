@@ -64,6 +64,11 @@ impl Library {
         self.builtin("commands.yml")?.map_or(Ok(BTreeMap::new()), |document| document.root.read())
     }
 
+    /// The built-in plugin that runs in the place of a plain component.
+    pub fn adapter(&self) -> Result<Option<String>> {
+        self.builtin("adapter.yml")?.map(|document| document.root.read()).transpose()
+    }
+
     /// The profile that the subcommand `name` stands for. One of two words, such as `session replay`,
     /// comes first, and takes its second word from `rest`.
     pub fn profile_for(&self, name: &str, rest: &mut Vec<String>) -> Result<String> {

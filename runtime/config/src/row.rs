@@ -20,6 +20,8 @@ pub struct Row {
     /// Lower runs earlier among the listeners of an event. Overrides the manifest's.
     pub priority: Option<i32>,
     pub budget: Budget,
+    /// The built-in plugin that runs in its place if its file is a plain component.
+    pub adapter: Option<String>,
 }
 
 impl Row {

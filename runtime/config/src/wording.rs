@@ -83,7 +83,10 @@ impl Wording {
             }));
         }
         for (grant, patterns) in allow {
-            powers.extend(patterns.iter().map(|pattern| format!("use the right {grant:?} on {pattern:?}")));
+            powers.extend(patterns.iter().map(|pattern| match grant.as_str() {
+                "env" => format!("read the environment variables that match {pattern:?}"),
+                _ => format!("use the right {grant:?} on {pattern:?}"),
+            }));
         }
         powers
     }

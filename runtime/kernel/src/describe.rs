@@ -6,9 +6,11 @@ use std::sync::Arc;
 use serde::Serialize;
 use tenon_config::{FileAccess, Grants, HttpGrant, Source};
 use tenon_toolchain::script;
+use wasmtime::component::Component;
 use wasmtime::component::types::ComponentItem;
 
 use crate::host;
+use crate::plain::Export;
 use crate::plugin::{Builtin, Interface, Kind, LIFECYCLE, Loader, Plugin, Unanswered, compatible};
 
 /// Interfaces are named without a version. `name` and `version` are the author's own words.
@@ -28,15 +30,27 @@ pub struct Description {
     pub grants: Grants,
     /// It makes HTTP requests, but its manifest does not say where to, so `grants` cannot.
     pub unnamed_origins: bool,
+    /// For a plain component. The fields above are then those of its adapter.
+    pub plain: Option<PlainDescription>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PlainDescription {
+    pub functions: Vec<String>,
+    /// Why each of its other functions cannot be called.
+    pub skipped: Vec<String>,
+    pub opens_files: bool,
 }
 
 /// Refuses what could never be mounted beside `builtins`. The compiled code is cached under
 /// `home`, where a kernel will find it.
-pub fn describe(wasm: &[u8], builtins: &'static [Builtin], home: &Path) -> Result<Description, String> {
+pub fn describe(wasm: &[u8], builtins: &'static [Builtin], adapter: Option<&str>, home: &Path) -> Result<Description, String> {
     let loader = loader(builtins, &home.join("cache"))?;
-    let plugin = loader.load_bytes(wasm)?;
+    let plugin = loader.load_or_wrap(wasm.to_vec(), adapter)?;
     let sources: Vec<_> = builtins.iter().map(|builtin| Source::Builtin(builtin.name.into())).collect();
-    for builtin in loader.load_all(&sources.iter().collect::<Vec<_>>()).iter().flatten() {
+    for builtin in
+        loader.load_all(&sources.iter().map(|source| (source, None)).collect::<Vec<_>>()).iter().flatten()
+    {
         check_fit(&plugin, builtin)?;
     }
 
@@ -51,7 +65,8 @@ pub fn describe(wasm: &[u8], builtins: &'static [Builtin], home: &Path) -> Resul
     let imports = || plugin.imports.values().filter(|it| asks.covers(&it.name) && !passes_on(it));
     let needs = imports().filter(|it| it.kind == Kind::Service && !it.optional);
 
-    let hosted = HostCalls::of(&plugin);
+    let hosted = HostCalls::of(plugin.linked.component());
+    let wasi = plugin.wrapped.as_ref().map(|plain| (&plain.exports, HostCalls::of(plain.linked.component())));
     let origins = asks.http.iter().flatten().filter(|_| hosted.any("tenon:host/http"));
     let origins = origins.map(|url| tenon_os::http::origin_of(url).map(HttpGrant::Origin));
     let files = match ["write", "remove"].iter().any(|it| hosted.calls("tenon:host/files", it)) {
@@ -82,9 +97,15 @@ pub fn describe(wasm: &[u8], builtins: &'static [Builtin], home: &Path) -> Resul
         digest: tenon_config::digest_of(wasm),
         guards: exported(is_guard),
         needs: needs.map(|import| import.name.to_string()).collect(),
-        unnamed_origins: hosted.any("tenon:host/http")
-            && asks.http.is_none()
-            && asks.covers("tenon:host/http"),
+        unnamed_origins: match &wasi {
+            Some((_, calls)) => calls.any("wasi:http/outgoing-handler"),
+            None => hosted.any("tenon:host/http") && asks.http.is_none() && asks.covers("tenon:host/http"),
+        },
+        plain: wasi.map(|(exports, calls)| PlainDescription {
+            functions: exports.callable.iter().map(Export::signature).collect(),
+            skipped: exports.skipped.clone(),
+            opens_files: calls.calls("wasi:filesystem/types", "[method]descriptor.open-at"),
+        }),
         provides,
         listens,
         grants,
@@ -138,9 +159,9 @@ fn check_fit(plugin: &Plugin, builtin: &Plugin) -> Result<(), String> {
 struct HostCalls(Vec<(String, String)>);
 
 impl HostCalls {
-    fn of(plugin: &Plugin) -> Self {
-        let (engine, mut calls) = (plugin.linked.engine(), Vec::new());
-        for (full_name, item) in plugin.linked.component().component_type().imports(engine) {
+    fn of(component: &Component) -> Self {
+        let (engine, mut calls) = (component.engine(), Vec::new());
+        for (full_name, item) in component.component_type().imports(engine) {
             let ComponentItem::ComponentInstance(instance) = item.ty else { continue };
             let interface = full_name.split('@').next().unwrap_or(full_name);
             let functions = instance

@@ -219,7 +219,8 @@ impl Core {
         let (core, place) = (self.clone(), place.clone());
         host::blocking(move || {
             core.secret_names.lock().extend(rows.iter().flat_map(host::secret_names));
-            let plugins = core.loader.load_all(&rows.iter().map(|row| &row.source).collect::<Vec<_>>());
+            let sources: Vec<_> = rows.iter().map(|row| (&row.source, row.adapter.as_deref())).collect();
+            let plugins = core.loader.load_all(&sources);
             let entry = |(row, plugin)| Entry::new(row, place.clone(), plugin);
             rows.into_iter().zip(plugins).map(entry).collect()
         })

@@ -9,11 +9,12 @@ mod grants;
 mod graph;
 mod host;
 mod kernel;
+mod plain;
 mod plugin;
 mod scope;
 mod transaction;
 
-pub use describe::{Description, describe, script_compiler};
+pub use describe::{Description, PlainDescription, describe, script_compiler};
 pub use graph::{State, Status};
 pub use kernel::{Kernel, Options, Presets};
 pub use plugin::read_component;

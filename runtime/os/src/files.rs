@@ -1,5 +1,6 @@
 //! Reading and writing single files within a [`Ceiling`].
 
+mod anchor;
 pub(crate) mod location;
 mod replace;
 
@@ -8,6 +9,7 @@ use std::path::Path;
 
 use rustix::fs::{AtFlags, FileType};
 
+pub use self::anchor::{Anchor, anchor};
 use self::location::{Location, Missing};
 use crate::{Ceiling, Error, Result};
 

@@ -31,6 +31,10 @@ impl Inspect {
                 lines.push(format!("{label}: {}", names.join(", ")));
             }
         }
+        if let Some(plain) = &description.plain {
+            lines.extend(listed("It is a plain component, with these functions:", &plain.functions));
+            lines.extend(plain.skipped.iter().map(|why| format!("Left out: {why}.")));
+        }
         lines.extend(requests(&description, &Wording::load(library)?));
         output::print(&output::lines(&lines))
     }
@@ -44,7 +48,7 @@ pub fn describe_file(file: &Path, library: &Library) -> Result<Description> {
 
 /// `source` names the component in an error.
 pub fn describe(wasm: &[u8], source: &str, library: &Library) -> Result<Description> {
-    tenon_kernel::describe(wasm, embedded::PLUGINS, &library.home)
+    tenon_kernel::describe(wasm, embedded::PLUGINS, library.adapter()?.as_deref(), &library.home)
         .map_err(|why| anyhow!("{source} cannot be used: {why}"))
 }
 
@@ -65,7 +69,11 @@ pub fn listed(heading: &str, items: &[String]) -> Vec<String> {
 
 /// What it could use, did not ask for, and does not have under `grants`.
 pub fn unmet_uses(description: &Description, grants: &Grants) -> Vec<String> {
-    let uses = [(description.unnamed_origins && grants.http.is_empty(), "HTTP", "http: [https://HOST]")];
+    let opens_files = description.plain.as_ref().is_some_and(|plain| plain.opens_files);
+    let uses = [
+        (opens_files && grants.files.is_none(), "files", "files: read"),
+        (description.unnamed_origins && grants.http.is_empty(), "HTTP", "http: [https://HOST]"),
+    ];
     let unmet = uses.iter().filter(|(is_unmet, ..)| *is_unmet);
     unmet.map(|(_, what, grant)| format!("It can use {what} only if you add --grant '{grant}'.")).collect()
 }

@@ -4,6 +4,7 @@ mod account;
 mod clock;
 mod guest;
 mod ledger;
+mod limits;
 mod printed;
 mod task;
 
@@ -17,9 +18,10 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
 pub use account::{Account, Charge, Traffic};
-pub use clock::Clock;
+pub use clock::{Clock, Meter};
 pub use guest::Guest;
 pub use ledger::Ledger;
+pub use limits::Limits;
 pub use printed::{Printed, harmless};
 
 use crate::broker::Message;

@@ -8,6 +8,8 @@ use std::task::{Context, Poll};
 
 use parking_lot::Mutex;
 use tokio::io::AsyncWrite;
+use wasmtime::Trap;
+use wasmtime_wasi::WasiCtxBuilder;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 
 const KEPT_BYTES: usize = 2048;
@@ -23,8 +25,22 @@ impl Printed {
         Self { plugin: plugin.into(), tail: Arc::default() }
     }
 
+    /// WASI that prints here, with a clock and randomness: no files, sockets, arguments or environment.
+    pub fn wasi(&self) -> WasiCtxBuilder {
+        let mut wasi = WasiCtxBuilder::new();
+        wasi.stdout(self.clone()).stderr(self.clone()).allow_tcp(false).allow_udp(false);
+        wasi
+    }
+
+    pub fn explain(&self, trap: &wasmtime::Error) -> String {
+        match (trap.downcast_ref(), self.last_words()) {
+            (Some(Trap::UnreachableCodeReached), words) if !words.is_empty() => words,
+            _ => format!("{trap:#}"),
+        }
+    }
+
     /// The guest's last words on one line, from the start of its panic if it had one.
-    pub fn last_words(&self) -> String {
+    fn last_words(&self) -> String {
         let mut tail = self.tail.lock();
         let text = String::from_utf8_lossy(tail.make_contiguous());
         let start = text.rfind("panicked at").unwrap_or(0);

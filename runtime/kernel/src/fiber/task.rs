@@ -9,7 +9,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{sleep, timeout};
 use wasmtime::component::{Accessor, Instance, Val};
 use wasmtime::error::Context;
-use wasmtime::{AsContextMut, Result, Store, Trap};
+use wasmtime::{AsContextMut, Result, Store};
 
 use super::{Fiber, Guest, Job, harmless};
 use crate::broker::{Message, Side};
@@ -49,10 +49,7 @@ impl Failure {
     fn describe(self, guest: &Guest) -> String {
         match self {
             Self::Refusal(why) => harmless(&why),
-            Self::Trap(error) => match (error.downcast_ref(), guest.printed.last_words()) {
-                (Some(Trap::UnreachableCodeReached), words) if !words.is_empty() => words,
-                _ => format!("{error:#}"),
-            },
+            Self::Trap(error) => guest.printed.explain(&error),
         }
     }
 }

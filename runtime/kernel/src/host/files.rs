@@ -7,8 +7,21 @@ use wasmtime::component::{Accessor, Resource};
 
 use super::bindings::tenon::host::{file_types as types, files as wit};
 use super::{Answer, Blob, Calling, Host, answer, blocking};
-use crate::fiber::Guest;
+use crate::fiber::{Fiber, Guest};
 use crate::scope::Scope;
+
+/// Whether the row and the manifest allow it.
+pub fn admit(fiber: &Fiber, access: FileAccess) -> tenon_os::Result<()> {
+    let verb = if access == FileAccess::Write { "write" } else { "read" };
+    if fiber.row.grants.files < Some(access) {
+        return Err(fiber.denial(&format!("{verb} files"), &format!("files: {verb}")));
+    }
+    if fiber.plugin.manifest.asks.files.is_some_and(|asked| asked < access) {
+        let why = format!("plugin `{}` may not {verb} files, as its manifest does not ask to", fiber.row.id);
+        return Err(tenon_os::Error::Denied(why));
+    }
+    Ok(())
+}
 
 /// Runs `work` if the row, the manifest and the scope all allow it.
 async fn with_access<T, R: Send + 'static>(
@@ -18,13 +31,8 @@ async fn with_access<T, R: Send + 'static>(
     work: impl FnOnce(&Ceiling, &CancellationToken) -> tenon_os::Result<R> + Send + 'static,
 ) -> wasmtime::Result<tenon_os::Result<R>> {
     let (fiber, scope) = (store.fiber(), store.held(&scope)?);
-    let verb = if access == FileAccess::Write { "write" } else { "read" };
-    if fiber.row.grants.files < Some(access) {
-        return Ok(Err(fiber.denial(&format!("{verb} files"), &format!("files: {verb}"))));
-    }
-    if fiber.plugin.manifest.asks.files.is_some_and(|asked| asked < access) {
-        let why = format!("plugin `{}` may not {verb} files, as its manifest does not ask to", fiber.row.id);
-        return Ok(Err(tenon_os::Error::Denied(why)));
+    if let Err(denial) = admit(&fiber, access) {
+        return Ok(Err(denial));
     }
     if scope.signal.is_cancelled() {
         return Ok(Err(tenon_os::Error::Cancelled));

@@ -31,7 +31,7 @@ pub fn secret_names(row: &Row) -> impl Iterator<Item = String> {
 }
 
 /// The row's grants, if they and the manifest let it send to `url` now.
-fn admit(fiber: &Fiber, home: &Path, url: &str) -> tenon_os::Result<Vec<http::Allowed>> {
+pub fn admit(fiber: &Fiber, home: &Path, url: &str) -> tenon_os::Result<Vec<http::Allowed>> {
     let origin = http::origin_of(url)?;
     let allowed = |grant: &HttpGrant| match grant.clone() {
         HttpGrant::Origin(origin) => http::Allowed { origin, secret: None },

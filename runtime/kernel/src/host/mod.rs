@@ -15,6 +15,7 @@ mod process;
 mod scopes;
 mod store;
 mod workshop;
+mod wrapped;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -26,7 +27,8 @@ pub use blobs::Blob;
 pub use children::Child;
 pub use consent::{Consent, Level};
 pub use console::Console;
-pub use http::secret_names;
+pub use files::admit as admit_files;
+pub use http::{admit as admit_request, secret_names};
 pub use log::Loudness;
 
 use crate::fiber::{Fiber, Guest};

@@ -56,7 +56,12 @@ impl Interface {
         }
         let name = &function.name;
         match served.functions.get(name) {
-            None => Some(format!("`{name}` is used but not served")),
+            None => Some(match self.version.as_ref().zip(served.version.as_ref()) {
+                Some((used, offered)) if used != offered => {
+                    format!("`{name}` is used at version {used} but not served at version {offered}")
+                }
+                _ => format!("`{name}` is used but not served"),
+            }),
             Some(offered) if offered.shape != function.shape => {
                 let (used, offered) = shape::difference(&function.shape, &offered.shape);
                 Some(format!("`{name}` is used as `…{used}…` but served as `…{offered}…`"))

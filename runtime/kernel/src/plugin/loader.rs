@@ -17,8 +17,9 @@ use tenon_toolchain::script;
 use wasmparser::Parser;
 use wasmtime::component::{Component, Linker};
 
-use super::{Manifest, Plugin, sections};
+use super::{Manifest, Plugin, cache, sections};
 use crate::fiber::Guest;
+use crate::plain::{Plain, is_plain};
 
 /// A plugin that is part of the binary.
 pub struct Builtin {
@@ -54,15 +55,15 @@ impl Loader {
         }
     }
 
-    /// Loads side by side. Blocks.
-    pub fn load_all(&self, sources: &[&Source]) -> Vec<Loaded> {
+    /// Loads each source, with its adapter, side by side. Blocks.
+    pub fn load_all(&self, sources: &[(&Source, Option<&str>)]) -> Vec<Loaded> {
         let loaded: Vec<OnceLock<Loaded>> = sources.iter().map(|_| OnceLock::new()).collect();
         let next = AtomicUsize::new(0);
         let work = || {
             loop {
                 let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(source) = sources.get(index) else { break };
-                loaded[index].get_or_init(|| self.load(source));
+                let Some(&(source, adapter)) = sources.get(index) else { break };
+                loaded[index].get_or_init(|| self.load(source, adapter));
             }
         };
         thread::scope(|threads| {
@@ -74,22 +75,22 @@ impl Loader {
         loaded.into_iter().filter_map(OnceLock::into_inner).collect()
     }
 
-    fn load(&self, source: &Source) -> Loaded {
+    fn load(&self, source: &Source, adapter: Option<&str>) -> Loaded {
         match source {
             Source::Builtin(name) => self.load_builtin(self.builtin(name)?),
-            Source::File(path) => self.load_file(path, None),
-            Source::Pinned { path, sha256 } => self.load_file(path, Some(sha256)),
+            Source::File(path) => self.load_file(path, None, adapter),
+            Source::Pinned { path, sha256 } => self.load_file(path, Some(sha256), adapter),
         }
     }
 
-    fn load_file(&self, path: &Path, pin: Option<&str>) -> Loaded {
+    fn load_file(&self, path: &Path, pin: Option<&str>, adapter: Option<&str>) -> Loaded {
         let loaded = read_component(path).and_then(|wasm| match pin {
             Some(pin) if pin != digest(&wasm) => {
                 Err("it has changed since it was trusted or pinned; review a project's with `tenon trust`, \
                      add an installed one again, or correct the row's `digest`"
                     .into())
             }
-            _ => self.load_chunks(&[wasm.into()]),
+            _ => self.load_or_wrap(wasm, adapter),
         });
         loaded.map_err(|why| format!("{} cannot be loaded: {why}", path.display()))
     }
@@ -102,6 +103,17 @@ impl Loader {
 
     fn load_builtin(&self, builtin: &Builtin) -> Loaded {
         self.shared(builtin.name, || self.build(builtin.wasm, builtin.machine_code))
+    }
+
+    /// For a plain component, gives the built-in `adapter` with the component inside.
+    pub fn load_or_wrap(&self, wasm: Vec<u8>, adapter: Option<&str>) -> Loaded {
+        let Some(adapter) = adapter.filter(|_| is_plain(&wasm)) else { return self.load_chunks(&[wasm.into()]) };
+        self.shared(&format!("{adapter}({})", digest(&wasm)), || {
+            let wrapped = Some(Arc::new(Plain::new(&self.compile(&wasm)?, &wasm)?));
+            let mut plugin = Plugin::clone(&*self.load_builtin(self.builtin(adapter)?)?);
+            (plugin.manifest.name, plugin.manifest.version, plugin.wrapped) = (None, None, wrapped);
+            Ok(plugin)
+        })
     }
 
     pub fn load_bytes(&self, wasm: &[u8]) -> Loaded {
@@ -173,6 +185,7 @@ impl Loader {
         let path = self.cache.join(format!("{code}-{:x}.cwasm", settings.finish()));
         // SAFETY: only `keep` writes here, whole files at a time, and no scope may write the home.
         if let Ok(component) = unsafe { Component::deserialize_file(engine, &path) } {
+            cache::mark_used(&path);
             return Ok(component);
         }
         tracing::debug!(bytes = wasm.len(), "compiling a plugin");
@@ -190,7 +203,7 @@ impl Loader {
         file.write_all(&component.serialize()?)?;
         file.as_file().sync_data()?;
         file.persist(path)?;
-        Ok(())
+        Ok(cache::trim(&self.cache)?)
     }
 }
 

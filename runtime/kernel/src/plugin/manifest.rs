@@ -8,7 +8,7 @@ use wasmparser::{Parser, Payload};
 
 use super::asks::Asks;
 
-const SECTION: &str = "tenon:manifest";
+pub const SECTION: &str = "tenon:manifest";
 const ATTACHMENT: &str = "tenon:attachment";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -1,6 +1,7 @@
 //! A compiled component, and what its type and manifest say that it needs and offers.
 
 mod asks;
+mod cache;
 mod interface;
 mod loader;
 mod manifest;
@@ -16,9 +17,10 @@ use wasmtime::component::{Component, InstancePre, Linker};
 
 pub use interface::{Function, Interface, Unanswered, compatible, disposer_of};
 pub use loader::{Builtin, Loaded, Loader, read_component};
-pub use manifest::{Kind, Manifest};
+pub use manifest::{Kind, Manifest, SECTION as MANIFEST_SECTION};
 
 use crate::fiber::Guest;
+use crate::plain::Plain;
 use shape::Shapes;
 
 pub const LIFECYCLE: &str = "tenon:kernel/lifecycle";
@@ -38,6 +40,8 @@ pub struct Plugin {
     /// The resources of `imports`. A proxy's dynamic type is its index here.
     pub proxied: Vec<Arc<str>>,
     pub linked: InstancePre<Guest>,
+    /// The plain component that this plugin, an adapter, stands for.
+    pub wrapped: Option<Arc<Plain>>,
 }
 
 impl Plugin {
@@ -63,7 +67,7 @@ impl Plugin {
             .map_err(|error| {
                 format!("{error:#}; build it against this Tenon's WIT, version {HOST_VERSION}")
             })?;
-        Ok(Self { manifest, imports, exports, proxied, linked }.following_manifest())
+        Ok(Self { manifest, imports, exports, proxied, linked, wrapped: None }.following_manifest())
     }
 
     /// The same code under a longer manifest, with nothing linked again.

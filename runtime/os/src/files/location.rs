@@ -37,6 +37,15 @@ impl<'a> Location<'a> {
         Ok(location)
     }
 
+    /// As `resolve`, but a link at the end is itself the location.
+    pub(super) fn entry(ceiling: &'a Ceiling, path: &Path) -> Result<Self> {
+        let Some((folder, name)) = path.parent().zip(path.file_name()) else {
+            return Self::resolve(ceiling, path);
+        };
+        let path = Self::resolve(ceiling, folder)?.path.join(name);
+        ceiling.admit_read(&path).map(|()| Self { ceiling, path })
+    }
+
     /// Unlike `canonicalize`, this goes on through missing parts and dangling links, as it is
     /// where a write would land that matters.
     fn follow(&mut self, name: &Path, links: &mut u32) -> Result<()> {
@@ -160,7 +169,7 @@ impl<'a> Location<'a> {
     /// These calls run in the host process, whose environment and memory hold the API keys. The
     /// test is on the file system's type, since it can be mounted anywhere.
     #[cfg(target_os = "linux")]
-    fn refuse_process_files(&self, file: &OwnedFd) -> Result<()> {
+    pub(super) fn refuse_process_files(&self, file: &OwnedFd) -> Result<()> {
         if rustix::fs::fstatfs(file).map_err(|error| self.fail(error))?.f_type == rustix::fs::PROC_SUPER_MAGIC
         {
             let path = self.path.display();

@@ -1,0 +1,153 @@
+//! The host's side of one call to a plain component: WASI, as far as the row's grants reach.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tenon_os::{Ceiling, Error, Result};
+use wasmtime::component::{HasSelf, Linker, ResourceTable};
+use wasmtime::{Engine, Store};
+use wasmtime_wasi::p2::bindings::{cli, filesystem, sockets};
+use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsCtxView, WasiSocketsView};
+use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
+
+use crate::fiber::{Fiber, Limits, Meter, Printed};
+use crate::grants;
+use crate::kernel::Core;
+use crate::scope::Scope;
+
+const MAX_DENIALS: usize = 8;
+/// Each may be a file descriptor, and the whole process has only so many.
+const MAX_HANDLES: usize = 256;
+
+pub struct Wasi {
+    pub authority: Authority,
+    pub printed: Printed,
+    pub table: ResourceTable,
+    /// Where each folder that it has opened is, by its descriptor. The preopened ones are left out.
+    pub folders: HashMap<u32, PathBuf>,
+    context: WasiCtx,
+    http: WasiHttpCtx,
+    limits: Limits,
+    found_no_variables: bool,
+}
+
+/// What the call may do, and what it has been refused.
+pub struct Authority {
+    pub core: Arc<Core>,
+    pub fiber: Arc<Fiber>,
+    pub ceiling: Arc<Ceiling>,
+    denials: BTreeSet<String>,
+}
+
+impl Authority {
+    pub fn note(&mut self, denial: &Error) {
+        if self.denials.len() < MAX_DENIALS {
+            self.denials.insert(denial.to_string());
+        }
+    }
+}
+
+pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<Wasi>> {
+    let mut linker = Linker::new(engine);
+    wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+    wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
+    linker.allow_shadowing(true);
+    filesystem::types::add_to_linker::<_, HasSelf<Wasi>>(&mut linker, |wasi| wasi)?;
+    cli::environment::add_to_linker::<_, HasSelf<Wasi>>(&mut linker, |wasi| wasi)?;
+    sockets::tcp_create_socket::add_to_linker::<_, WasiSockets>(&mut linker, Wasi::refused_sockets)?;
+    sockets::udp_create_socket::add_to_linker::<_, WasiSockets>(&mut linker, Wasi::refused_sockets)?;
+    sockets::ip_name_lookup::add_to_linker::<_, WasiSockets>(&mut linker, Wasi::refused_sockets)?;
+    Ok(linker)
+}
+
+impl Wasi {
+    pub fn store(
+        core: &Arc<Core>,
+        fiber: &Arc<Fiber>,
+        scope: &Scope,
+        meter: &Arc<Meter>,
+    ) -> Result<Store<Self>> {
+        let (budget, printed) = (fiber.row.budget, Printed::new(&fiber.row.id));
+        let mut context = printed.wasi();
+        // Even with no grant, or its C library would answer "not found" without asking the host.
+        let workspace = &scope.ceiling.workspace;
+        for name in [".", &workspace.to_string_lossy()] {
+            context.preopened_dir(workspace, name, FsPerms::ReadOnly).map_err(|error| {
+                Error::failed("FS_IO", format!("cannot open the workspace {}: {error}", workspace.display()))
+            })?;
+        }
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_HANDLES.min(budget.handles as usize));
+        let (ceiling, denials) = (scope.ceiling.clone(), BTreeSet::new());
+        let wasi = Self {
+            authority: Authority { core: core.clone(), fiber: fiber.clone(), ceiling, denials },
+            printed,
+            table,
+            folders: HashMap::new(),
+            context: context.build(),
+            http: WasiHttpCtx::new(),
+            limits: Limits::new(budget.memory_mb),
+            found_no_variables: false,
+        };
+        let (mut store, meter) = (Store::new(&core.engine, wasi), meter.clone());
+        store.limiter(|wasi| &mut wasi.limits);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(move |_| meter.tick(budget.cpu_ms));
+        Ok(store)
+    }
+
+    /// WASI hands over the whole environment at once, so which variable was wanted is unknown. That
+    /// it was empty is told only if the call failed and nothing else explains it.
+    pub fn denials(&self, failed: bool) -> Vec<String> {
+        let Authority { fiber, denials, .. } = &self.authority;
+        if failed && denials.is_empty() && self.found_no_variables {
+            return vec![fiber.denial("read environment variables", "allow: { env: [NAME] }").to_string()];
+        }
+        denials.iter().cloned().collect()
+    }
+
+    /// The context allows no socket. This adds the reason.
+    fn refused_sockets(&mut self) -> WasiSocketsCtxView<'_> {
+        self.authority.note(&Error::Denied(format!(
+            "plugin `{}` may not use sockets, which no grant allows; it can reach the network only \
+             through wasi:http, under grants: {{ http: [ORIGIN] }}",
+            self.authority.fiber.row.id
+        )));
+        self.sockets()
+    }
+}
+
+impl WasiView for Wasi {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.context, table: &mut self.table }
+    }
+}
+
+impl WasiHttpView for Wasi {
+    fn http(&mut self) -> WasiHttpCtxView<'_> {
+        WasiHttpCtxView { hooks: &mut self.authority, table: &mut self.table, ctx: &mut self.http }
+    }
+}
+
+impl cli::environment::Host for Wasi {
+    /// A variable that some row binds as a secret stays in the host, whatever is granted.
+    fn get_environment(&mut self) -> wasmtime::Result<Vec<(String, String)>> {
+        let Authority { core, fiber, .. } = &self.authority;
+        let variables = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+            .filter(|(name, _)| grants::allows(&fiber.row.grants, "env", name));
+        let variables = variables.filter(|(name, _)| !core.secret_names.lock().contains(name)).collect();
+        self.found_no_variables = !fiber.row.grants.allow.contains_key("env");
+        Ok(variables)
+    }
+
+    fn get_arguments(&mut self) -> wasmtime::Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    fn initial_cwd(&mut self) -> wasmtime::Result<Option<String>> {
+        Ok(self.authority.ceiling.workspace.to_str().map(str::to_owned))
+    }
+}
