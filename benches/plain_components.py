@@ -1,0 +1,36 @@
+"""What a call to a plain component costs, each in a new instance, beside one to a plugin."""
+
+import statistics
+import subprocess
+from pathlib import Path
+
+from harness import calls, machine, parser, report, says
+
+ROOT = Path(__file__).resolve().parent.parent
+GUESTS = ROOT / "target/guests"
+CALLS = 200
+
+
+def fixture(name: str) -> str:
+    flags = ["--profile", "guest", "--target", "wasm32-wasip2", "--target-dir", str(GUESTS)]
+    subprocess.run(["cargo", "build", "--quiet", "--package", f"tenon-{name}", *flags], cwd=ROOT, check=True)
+    return str(GUESTS / f"wasm32-wasip2/guest/tenon_{name}.wasm")
+
+
+def main() -> None:
+    tenon = parser(__doc__).parse_args().tenon
+    cases = [
+        ("a plugin", fixture("greet"), calls("greet", name="Ada"), "Hello, Ada!"),
+        ("a plain component", fixture("plain"), calls("shout", text="ada"), "ADA"),
+    ]
+    for kind, file, call, expected in cases:
+        with machine(tenon) as scratch:
+            scratch.run("plugin", "add", "--yes", file)
+            run = scratch.run("run", "go", script=[*[call] * CALLS, says("Done.")])
+            assert expected in run.tool_results()[-1]
+            report(f"to the first request, with {kind} (ms)", run.first_request_ms())
+            report(f"median step that calls {kind} (ms)", statistics.median(run.step_ms()))
+
+
+if __name__ == "__main__":
+    main()
