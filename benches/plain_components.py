@@ -20,13 +20,14 @@ def fixture(name: str) -> str:
 def main() -> None:
     tenon = parser(__doc__).parse_args().tenon
     cases = [
-        ("a plugin", fixture("greet"), calls("greet", name="Ada"), "Hello, Ada!"),
-        ("a plain component", fixture("plain"), calls("shout", text="ada"), "ADA"),
+        ("a plugin", fixture("greet"), "greet", "name", "Hello, ada"),
+        ("a plain component", fixture("plain"), "shout", "text", "ADA"),
     ]
-    for kind, file, call, expected in cases:
+    for kind, file, tool, parameter, expected in cases:
         with machine(tenon) as scratch:
             scratch.run("plugin", "add", "--yes", file)
-            run = scratch.run("run", "go", script=[*[call] * CALLS, says("Done.")])
+            script = [calls(tool, **{parameter: f"ada {number}"}) for number in range(CALLS)]
+            run = scratch.run("run", "go", script=[*script, says("Done.")])
             assert expected in run.tool_results()[-1]
             report(f"to the first request, with {kind} (ms)", run.first_request_ms())
             report(f"median step that calls {kind} (ms)", statistics.median(run.step_ms()))

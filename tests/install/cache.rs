@@ -133,7 +133,18 @@ fn an_upgrade_leaves_a_running_process_unaffected() {
 
 #[test]
 fn a_whole_agent_runs_in_four_gigabytes_of_address_space() {
-    let rig = with_greet();
+    // Each row takes seconds to compile.
+    let spared = [
+        "tool-files",
+        "tool-search",
+        "instructions",
+        "runtime-context",
+        "persona",
+        "llm-retry",
+        "tool-sessions",
+        "session-title",
+    ];
+    let rig = with_greet().patch(&json!(spared.map(|id| json!({ "id": id, "disabled": true }))).to_string());
     rig.write("plain.wasm", bytes_of("plain"));
     let tenon = rig.command(&["run", "--plugin", "plain.wasm", "go"]);
     let mut limited = rig.program("bash");

@@ -176,6 +176,19 @@ fn a_write_grant_changes_only_what_the_call_may() {
 }
 
 #[test]
+fn neither_a_hard_link_nor_a_renamed_folder_reaches_what_is_guarded() {
+    let rig = with_plain("grants: { files: write }").patch("- { id: sandbox, config: { hidden: [.env] } }");
+    fs::hard_link(rig.write(".env", "secret"), rig.path("alias")).unwrap();
+    fs::hard_link(rig.write(rig.root.join("shared"), "kept"), rig.path("shared")).unwrap();
+    rig.write(".git/modules/sub/config", "kept");
+    let attempts = [("read", "alias"), ("write", "shared"), ("rename", ".git/modules")];
+    for (text, cause) in acts(&rig, attempts).iter().zip(["hard link", "hard link", "git's own"]) {
+        assert_denied(text, cause);
+    }
+    assert_eq!(acts(&rig, [("read", "shared"), ("delete", "shared")]), ["kept", "done"]);
+}
+
+#[test]
 fn granted_origins_and_variables_work_and_secrets_stay_in_the_host() {
     let site = Site::start(|_| ("201 Created".to_owned(), b"pong".into()));
     let http = format!("{{ origin: 'http://{}', secret: APP_KEY, header: x-key }}", site.address);
@@ -203,6 +216,7 @@ fn a_call_that_goes_wrong_says_how_and_leaves_nothing_behind() {
     ];
     let [first, panicked, spun, greedy, wordy, last] = acts(&rig, calls);
     assert_contains(&panicked, "no action is called dance");
+    assert!(!panicked.contains("Denied"), "{panicked}");
     assert_contains(&spun, "`cpu-ms`");
     assert_contains(&greedy, "`memory-mb`");
     assert_contains(&wordy, "message-mb");

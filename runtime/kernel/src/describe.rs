@@ -44,7 +44,12 @@ pub struct PlainDescription {
 
 /// Refuses what could never be mounted beside `builtins`. The compiled code is cached under
 /// `home`, where a kernel will find it.
-pub fn describe(wasm: &[u8], builtins: &'static [Builtin], adapter: Option<&str>, home: &Path) -> Result<Description, String> {
+pub fn describe(
+    wasm: &[u8],
+    builtins: &'static [Builtin],
+    adapter: Option<&str>,
+    home: &Path,
+) -> Result<Description, String> {
     let loader = loader(builtins, &home.join("cache"))?;
     let plugin = loader.load_or_wrap(wasm.to_vec(), adapter)?;
     let sources: Vec<_> = builtins.iter().map(|builtin| Source::Builtin(builtin.name.into())).collect();

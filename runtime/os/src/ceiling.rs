@@ -84,7 +84,7 @@ impl Ceiling {
 
     /// The rest of a path that leads into a git folder. Unlike a mount, a check of one path can
     /// afford to cover nested repositories too.
-    fn within_git<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+    pub(crate) fn within_git<'a>(&self, path: &'a Path) -> Option<&'a Path> {
         self.git.first()?;
         self.git.iter().find_map(|folder| path.strip_prefix(folder).ok()).or_else(|| {
             let mut parts = path.strip_prefix(&self.workspace).unwrap_or(path).iter();

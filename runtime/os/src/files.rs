@@ -9,7 +9,7 @@ use std::path::Path;
 
 use rustix::fs::{AtFlags, FileType};
 
-pub use self::anchor::{Anchor, anchor};
+pub use self::anchor::{Anchor, Purpose, anchor};
 use self::location::{Location, Missing};
 use crate::{Ceiling, Error, Result};
 

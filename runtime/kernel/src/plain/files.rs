@@ -5,8 +5,9 @@
 
 use std::path::Path;
 
-use tenon_config::FileAccess::{self, Read, Write};
+use tenon_config::FileAccess;
 use tenon_os::Error;
+use tenon_os::files::Purpose::{self, Arrange, Look, Read, Write};
 use tenon_os::files::{self, Anchor};
 use wasmtime::component::Resource;
 use wasmtime_wasi::filesystem::{Descriptor, Dir, WasiFilesystemView};
@@ -24,7 +25,8 @@ use crate::host::{self, blocking};
 type Fd = Resource<Descriptor>;
 
 impl Wasi {
-    fn admit(&mut self, access: FileAccess) -> FsResult<()> {
+    fn admit(&mut self, purpose: Purpose) -> FsResult<()> {
+        let access = if purpose.changes() { FileAccess::Write } else { FileAccess::Read };
         host::admit_files(&self.authority.fiber, access).map_err(|denial| self.refuse(&denial))
     }
 
@@ -38,16 +40,17 @@ impl Wasi {
         base: &Fd,
         path: String,
         flags: PathFlags,
-        access: FileAccess,
+        purpose: Purpose,
     ) -> FsResult<Anchor> {
-        self.admit(access)?;
+        self.admit(purpose)?;
         let Descriptor::Dir(_) = self.table.get(base)? else { return Err(ErrorCode::NotDirectory.into()) };
         let ceiling = self.authority.ceiling.clone();
         let full = self.folders.get(&base.rep()).unwrap_or(&ceiling.workspace).join(&path);
         let follow = flags.contains(PathFlags::SYMLINK_FOLLOW);
-        match blocking(move || files::anchor(&ceiling, &full, follow, access == Write)).await {
+        match blocking(move || files::anchor(&ceiling, &full, follow, purpose)).await {
             Ok(anchor) => Ok(anchor),
             Err(Error::Failed { code, .. }) if code == "FS_NOT_FOUND" => Err(self.not_found(&path)),
+            Err(Error::Failed { code, .. }) if code == "FS_IO" => Err(ErrorCode::Io.into()),
             Err(error) => Err(self.refuse(&error)),
         }
     }
@@ -67,10 +70,10 @@ impl Wasi {
     async fn at<T>(
         &mut self,
         Anchor { folder, name, .. }: Anchor,
-        access: FileAccess,
+        purpose: Purpose,
         work: impl AsyncFnOnce(&mut Self, Fd, String) -> FsResult<T>,
     ) -> FsResult<T> {
-        let perms = if access == Write { FsPerms::ReadWrite } else { FsPerms::ReadOnly };
+        let perms = if purpose.changes() { FsPerms::ReadWrite } else { FsPerms::ReadOnly };
         let lent = self.table.push(Descriptor::Dir(Dir::new(folder, perms, OpenMode::READ, false)))?;
         let outcome = work(self, Resource::new_borrow(lent.rep()), name).await;
         self.table.delete(lent)?;
@@ -95,10 +98,10 @@ macro_rules! delegate {
 
 /// Methods that act on one path, and never follow a link at its end.
 macro_rules! anchored {
-    ($($name:ident($access:ident) -> $result:ty;)*) => {$(
+    ($($name:ident($purpose:ident) -> $result:ty;)*) => {$(
         async fn $name(&mut self, fd: Fd, path: String) -> FsResult<$result> {
-            let anchor = self.anchor(&fd, path, PathFlags::empty(), $access).await?;
-            self.at(anchor, $access, async |wasi, fd, name| wasi.filesystem().$name(fd, name).await).await
+            let anchor = self.anchor(&fd, path, PathFlags::empty(), $purpose).await?;
+            self.at(anchor, $purpose, async |wasi, fd, name| wasi.filesystem().$name(fd, name).await).await
         }
     )*};
 }
@@ -120,10 +123,10 @@ impl HostDescriptor for Wasi {
     }
 
     anchored! {
-        create_directory_at(Write) -> ();
-        remove_directory_at(Write) -> ();
-        unlink_file_at(Write) -> ();
-        readlink_at(Read) -> String;
+        create_directory_at(Arrange) -> ();
+        remove_directory_at(Arrange) -> ();
+        unlink_file_at(Arrange) -> ();
+        readlink_at(Look) -> String;
     }
 
     async fn open_at(
@@ -137,20 +140,20 @@ impl HostDescriptor for Wasi {
         let writes = how.contains(OpenFlags::CREATE)
             || how.contains(OpenFlags::TRUNCATE)
             || flags.contains(DescriptorFlags::WRITE);
-        let access = if writes { Write } else { Read };
-        let anchor = self.anchor(&fd, path, follow, access).await?;
+        let purpose = if writes { Write } else { Read };
+        let anchor = self.anchor(&fd, path, follow, purpose).await?;
         let path = anchor.path.clone();
         let open = async |wasi: &mut Self, fd, name| {
             wasi.filesystem().open_at(fd, PathFlags::empty(), name, how, flags).await
         };
-        let opened = self.at(anchor, access, open).await?;
+        let opened = self.at(anchor, purpose, open).await?;
         self.folders.insert(opened.rep(), path);
         Ok(opened)
     }
 
     async fn stat_at(&mut self, fd: Fd, follow: PathFlags, path: String) -> FsResult<DescriptorStat> {
-        let anchor = self.anchor(&fd, path, follow, Read).await?;
-        self.at(anchor, Read, async |wasi, fd, name| {
+        let anchor = self.anchor(&fd, path, follow, Look).await?;
+        self.at(anchor, Look, async |wasi, fd, name| {
             wasi.filesystem().stat_at(fd, PathFlags::empty(), name).await
         })
         .await
@@ -163,15 +166,15 @@ impl HostDescriptor for Wasi {
         path: String,
     ) -> FsResult<MetadataHashValue> {
         // Listing a folder asks this of every entry, and one that is hidden must not fail the rest.
-        self.admit(Read)?;
+        self.admit(Look)?;
         if !follow.contains(PathFlags::SYMLINK_FOLLOW) && !path.contains('/') {
             return self.filesystem().metadata_hash_at(fd, PathFlags::empty(), path).await;
         }
-        let anchor = self.anchor(&fd, path, follow, Read).await?;
+        let anchor = self.anchor(&fd, path, follow, Look).await?;
         let hash = async |wasi: &mut Self, fd, name| {
             wasi.filesystem().metadata_hash_at(fd, PathFlags::empty(), name).await
         };
-        self.at(anchor, Read, hash).await
+        self.at(anchor, Look, hash).await
     }
 
     async fn set_times_at(
@@ -190,8 +193,8 @@ impl HostDescriptor for Wasi {
     }
 
     async fn rename_at(&mut self, fd: Fd, path: String, to_fd: Fd, to_path: String) -> FsResult<()> {
-        let from = self.anchor(&fd, path, PathFlags::empty(), Write).await?;
-        let to = self.anchor(&to_fd, to_path, PathFlags::empty(), Write).await?;
+        let from = self.anchor(&fd, path, PathFlags::empty(), Arrange).await?;
+        let to = self.anchor(&to_fd, to_path, PathFlags::empty(), Arrange).await?;
         Ok(blocking(move || from.rename(&to)).await?)
     }
 

@@ -28,7 +28,7 @@ impl WasiHttpHooks for Authority {
         options: Option<RequestOptions>,
         _: Pending<()>,
     ) -> Pending<(http::Response<WasiBody>, Pending<()>)> {
-        let admitted = host::admit_request(&self.fiber, &request.uri().to_string());
+        let admitted = host::admit_request(&self.fiber, &self.core.home, &request.uri().to_string());
         let admitted = admitted.inspect_err(|denial| self.note(denial)).map_err(|_| Error::HttpRequestDenied);
         let (core, limit) = (self.core.clone(), self.fiber.message_limit());
         let patience = options.and_then(|it| it.first_byte_timeout.max(it.between_bytes_timeout));

@@ -98,7 +98,7 @@ impl Plain {
                     .into())
             }
         };
-        Ok(Outcome { denials: store.data().denials(value.is_err()), value })
+        Ok(Outcome { denials: store.data().denials(value.as_ref().err()), value })
     }
 
     async fn invoke(

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde_json::Value;
 use tenon_os::{Ceiling, Error, Result};
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime::{Engine, Store};
@@ -30,7 +31,7 @@ pub struct Wasi {
     context: WasiCtx,
     http: WasiHttpCtx,
     limits: Limits,
-    found_no_variables: bool,
+    read_environment: bool,
 }
 
 /// What the call may do, and what it has been refused.
@@ -89,7 +90,7 @@ impl Wasi {
             context: context.build(),
             http: WasiHttpCtx::new(),
             limits: Limits::new(budget.memory_mb),
-            found_no_variables: false,
+            read_environment: false,
         };
         let (mut store, meter) = (Store::new(&core.engine, wasi), meter.clone());
         store.limiter(|wasi| &mut wasi.limits);
@@ -98,14 +99,16 @@ impl Wasi {
         Ok(store)
     }
 
-    /// WASI hands over the whole environment at once, so which variable was wanted is unknown. That
-    /// it was empty is told only if the call failed and nothing else explains it.
-    pub fn denials(&self, failed: bool) -> Vec<String> {
+    /// WASI hands over the whole environment at once, and runtimes read it as they start. So only
+    /// the words of a failure can show that a variable was missed.
+    pub fn denials(&self, failure: Option<&Value>) -> Vec<String> {
         let Authority { fiber, denials, .. } = &self.authority;
-        if failed && denials.is_empty() && self.found_no_variables {
-            return vec![fiber.denial("read environment variables", "allow: { env: [NAME] }").to_string()];
-        }
-        denials.iter().cloned().collect()
+        let missed =
+            failure.filter(|failure| self.read_environment && speaks_of_a_variable(&failure.to_string()));
+        let variables = missed.map(|_| {
+            fiber.denial("read environment variables beyond those granted", "allow: { env: [NAME] }")
+        });
+        denials.iter().cloned().chain(variables.map(|denial| denial.to_string())).collect()
     }
 
     /// The context allows no socket. This adds the reason.
@@ -117,6 +120,15 @@ impl Wasi {
         )));
         self.sockets()
     }
+}
+
+fn speaks_of_a_variable(text: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let is_shouted =
+        |word: &str| word.starts_with(|c: char| c.is_ascii_uppercase()) && word == word.to_ascii_uppercase();
+    words.any(|word| {
+        word.to_ascii_lowercase().starts_with("environ") || (word.contains('_') && is_shouted(word))
+    })
 }
 
 impl WasiView for Wasi {
@@ -139,7 +151,7 @@ impl cli::environment::Host for Wasi {
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .filter(|(name, _)| grants::allows(&fiber.row.grants, "env", name));
         let variables = variables.filter(|(name, _)| !core.secret_names.lock().contains(name)).collect();
-        self.found_no_variables = !fiber.row.grants.allow.contains_key("env");
+        self.read_environment = true;
         Ok(variables)
     }
 

@@ -107,17 +107,15 @@ impl Loader {
 
     /// For a plain component, gives the built-in `adapter` with the component inside.
     pub fn load_or_wrap(&self, wasm: Vec<u8>, adapter: Option<&str>) -> Loaded {
-        let Some(adapter) = adapter.filter(|_| is_plain(&wasm)) else { return self.load_chunks(&[wasm.into()]) };
+        let Some(adapter) = adapter.filter(|_| is_plain(&wasm)) else {
+            return self.load_chunks(&[wasm.into()]);
+        };
         self.shared(&format!("{adapter}({})", digest(&wasm)), || {
             let wrapped = Some(Arc::new(Plain::new(&self.compile(&wasm)?, &wasm)?));
             let mut plugin = Plugin::clone(&*self.load_builtin(self.builtin(adapter)?)?);
             (plugin.manifest.name, plugin.manifest.version, plugin.wrapped) = (None, None, wrapped);
             Ok(plugin)
         })
-    }
-
-    pub fn load_bytes(&self, wasm: &[u8]) -> Loaded {
-        self.load_chunks(&[Bytes::copy_from_slice(wasm)])
     }
 
     /// A built-in with sections added, as a script is, costs only what those sections do.

@@ -169,7 +169,7 @@ impl<'a> Location<'a> {
     /// These calls run in the host process, whose environment and memory hold the API keys. The
     /// test is on the file system's type, since it can be mounted anywhere.
     #[cfg(target_os = "linux")]
-    pub(super) fn refuse_process_files(&self, file: &OwnedFd) -> Result<()> {
+    fn refuse_process_files(&self, file: &OwnedFd) -> Result<()> {
         if rustix::fs::fstatfs(file).map_err(|error| self.fail(error))?.f_type == rustix::fs::PROC_SUPER_MAGIC
         {
             let path = self.path.display();
