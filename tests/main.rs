@@ -17,6 +17,7 @@ mod guards;
 mod headless;
 mod install;
 mod kernel;
+mod languages;
 mod launcher;
 mod models;
 mod providers;

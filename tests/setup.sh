@@ -62,6 +62,11 @@ once() {
   echo "$*" >"$stamp"
 }
 
+if ! command -v cargo >/dev/null; then
+  echo "error: Rust is not installed; get it from https://rustup.rs" >&2
+  exit 1
+fi
+
 python3 -c 'import ensurepip' 2>/dev/null || system_packages+=(python3-venv)
 command -v npm >/dev/null || system_packages+=(npm)
 install_system_packages "${system_packages[@]}"

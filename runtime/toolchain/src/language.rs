@@ -8,8 +8,14 @@ use anyhow::{Context, Result};
 use crate::{Build, kit};
 
 /// A project is in the first language whose marker it has.
-pub static LANGUAGES: &[&Language] =
-    &[&crate::rust::RUST, &crate::script_project::TYPESCRIPT, &crate::script_project::JAVASCRIPT];
+pub static LANGUAGES: &[&Language] = &[
+    &crate::rust::RUST,
+    &crate::script_project::TYPESCRIPT,
+    &crate::script_project::JAVASCRIPT,
+    &crate::python::PYTHON,
+    &crate::c::C,
+    &crate::qjs::QJS,
+];
 
 pub struct Language {
     /// As `--lang` takes it. Also the name of its folder among the templates and the examples.

@@ -49,7 +49,7 @@ impl Plugin {
         let (engine, ty) = (host.engine(), component.component_type());
         let mut reader = Reader { engine, manifest: &manifest, shapes: Shapes::default() };
         let imports = reader.interfaces(ty.imports(engine), is_hosted)?;
-        let exports = reader.interfaces(ty.exports(engine), |name| name.starts_with("wasi:"))?;
+        let exports = reader.interfaces(ty.exports(engine), serves_no_plugin)?;
         for interface in exports.values() {
             for (resource, _) in &interface.resources {
                 if !interface.functions.contains_key(&disposer_of(resource)) {
@@ -92,6 +92,11 @@ impl Plugin {
 
 fn is_hosted(name: &str) -> bool {
     ["tenon:kernel/", "tenon:host/", "wasi:"].iter().any(|package| name.starts_with(package))
+}
+
+/// `exports` is the hook by which componentize-py prepared the component, and which it leaves in.
+fn serves_no_plugin(name: &str) -> bool {
+    name.starts_with("wasi:") || name == "exports"
 }
 
 struct Reader<'a> {

@@ -1,0 +1,1 @@
+../../shared/define/tests.yml

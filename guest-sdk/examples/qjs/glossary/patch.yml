@@ -1,0 +1,1 @@
+../../shared/glossary/patch.yml
