@@ -47,3 +47,15 @@ fn a_rust_plugin_is_swapped_at_a_save_and_survives_a_broken_build() {
 fn a_typescript_plugin_is_swapped_at_a_save_and_survives_a_broken_build() {
     swaps_at_a_save_and_survives_a_broken_build("ts", "hello/plugin.ts", "${(}");
 }
+
+#[test]
+fn the_project_takes_the_place_of_its_installed_copy() {
+    let rig = rig_with("ts");
+    rig.plugin(&["build", "hello"]).assert_code(0);
+    rig.plugin(&["add", "hello/plugin.wasm", "--yes"]).assert_code(0);
+    edit(&rig, "hello/plugin.ts", "Hello", "Howdy");
+    let script = || Script::new().calls("greet", json!({ "name": "Ada" })).says("Done.");
+    let run = rig.script(script()).run(&["plugin", "dev", "hello", "--profile", "headless", "greet Ada"]);
+    assert_eq!(run.tool_texts(), ["Howdy, Ada!"]);
+    assert_eq!(rig.ask(script(), "greet Ada").tool_texts(), ["Hello, Ada!"]);
+}

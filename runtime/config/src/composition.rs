@@ -46,6 +46,7 @@ pub struct Composition {
     pub(crate) default_preset: Option<String>,
     pub(crate) default_grants: Option<Node>,
     workspace: Workspace,
+    superseded: Option<String>,
     /// The files of the project, if its patch is applied.
     pinned: Digests,
     library: Library,
@@ -61,6 +62,7 @@ impl Composition {
             rows: vec![Draft::sandbox()],
             presets: BTreeMap::new(),
             default_preset: None,
+            superseded: None,
             default_grants: library.builtin("default-grants.yml")?.map(|document| document.root),
             workspace: profile.get("workspace").map(Node::read).transpose()?.unwrap_or_default(),
             pinned: Digests::new(),
@@ -85,10 +87,18 @@ impl Composition {
         Ok(composition)
     }
 
+    /// Makes [`Self::patch`] drop the installed plugin `id` ahead of its `files`, which mount another
+    /// build of it.
+    pub fn supersede_installed(&mut self, id: String) {
+        self.superseded = Some(id);
+    }
+
     /// Adds the installed plugins. Then applies the patches in the home directory, that of a `project`
     /// that the user trusts, and `files`.
     pub fn patch(&mut self, project: Option<&Project>, files: &[PathBuf]) -> Result<()> {
-        for draft in self.library.installed_rows()? {
+        let installed = self.library.installed_rows()?;
+        let superseded = self.superseded.take().filter(|id| installed.iter().any(|draft| draft.id == *id));
+        for draft in installed {
             let fix = format!("run `tenon plugin remove {}`, and add it again with another --id", draft.id);
             self.add(None, draft).map_err(|error| error.fix(fix))?;
         }
@@ -102,6 +112,7 @@ impl Composition {
             self.apply(&project.patch)?;
             self.pinned = project.digests().clone();
         }
+        self.rows.retain(|draft| superseded.as_ref() != Some(&draft.id));
         files.iter().try_for_each(|path| self.apply(&Document::read(path)?))
     }
 

@@ -51,6 +51,9 @@ pub fn mounted(library: &Library, profile: &str, project: &Project, flags: &Flag
     let finding = Finding::of(composition.workspace(), &library.home)?;
     let (patch, component) = (project.folder.join(Project::PATCH), project.folder.join(Project::COMPONENT));
     let patches = [Vec::from_iter(patch.exists().then(|| patch.clone())), flags.patch.clone()].concat();
+    if let Ok(name) = project.name() {
+        composition.supersede_installed(name);
+    }
     composition.patch(finding.standing.project(), &patches)?;
     if !patch.exists() {
         composition.add_plugin(&component)?;
