@@ -52,3 +52,9 @@ listen:
   tenon:agent/post-execute: see and change every tool result
   tenon:agent/turn-stopping: keep a turn going when it would end
   tenon:agent/agent-disposed: learn that an agent has ended
+allow:
+  append: add to the session's history, as if they had happened, events whose type matches
+  replace: hide and rewrite the conversation, with messages whose type matches
+  shadow: take the place of any tool, prompt section or command whose name matches
+  browse: read stored sessions
+  env: read the environment variables that match

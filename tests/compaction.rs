@@ -158,6 +158,24 @@ fn a_summary_that_is_no_shorter_is_not_used() {
 }
 
 #[test]
+fn a_remark_before_a_call_is_not_taken_for_a_summary() {
+    let rig = Rig::new();
+    rig.ask(model(steps(4, 1200), NOTES, |_| false), TASK);
+    let script = Script::new().then(Reply::new().text("Let me look.").call("glob", json!({}))).says(NOTES);
+    rig.script(script).run(&["run", "--continue", "/compact"]).assert_code(0);
+    assert_eq!(rig.log().data_of("compaction/summary")[0]["summary"], NOTES);
+}
+
+#[test]
+fn a_refusal_of_bytes_is_recovered_from_and_lowers_no_limit() {
+    let mut replies = steps(12, 3000);
+    replies.insert(3, Reply::error(413, "request_too_large"));
+    let run = Rig::new().ask(model(replies, NOTES, |_| false), TASK);
+    assert_eq!(run.answer(), "Finished.");
+    assert_eq!(run.tool_texts().iter().filter(|text| text.len() > 3000).count(), 9);
+}
+
+#[test]
 fn compacting_after_the_last_answer_restarts_no_work() {
     let rig = Rig::new();
     rig.ask(model(steps(4, 1200), NOTES, |_| false), TASK);

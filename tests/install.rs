@@ -170,7 +170,7 @@ fn an_update_asks_again_only_if_it_wants_more() {
     let run = add(&rig, &more, &[]);
     assert_refused(&run, &["--yes"]);
     assert!(
-        run.stdout.ends_with("it will be able to:\n  - use the right \"append\" on \"*\"\n"),
+        run.stdout.ends_with("it will be able to:\n  - add to the session's history, as if they had happened, events whose type matches \"*\"\n"),
         "{}",
         run.stdout
     );

@@ -117,10 +117,10 @@ fn a_turn_that_was_summarised_away_can_be_returned_to() {
         "Compacted",
     );
     assert_contains(
-        &rig.run(&["session", "rewind", "last", "--turn", "3"]).assert_code(2).stderr,
-        "ends with turn 3",
+        &rig.run(&["session", "rewind", "last", "--turn", "4"]).assert_code(2).stderr,
+        "its last is 3",
     );
-    rig.run(&["session", "rewind", "last", "--turn", "1"]).assert_code(0);
+    assert_eq!(rig.run(&["session", "rewind", "last", "--turn", "3"]).assert_code(0).stderr, "");
     let next =
         rig.script(Script::new().says("ok")).run(&["run", "--continue", "go"]).last_request().user_text();
     assert!(next.contains("first task") && !next.contains("Notes."), "{next}");

@@ -162,6 +162,8 @@ fn a_runaway_script_costs_only_itself() {
         for (let n = 1; n < 60; n++) $defs['d' + n] = { allOf: [1, 2].map(() => ({ $ref: '#/$defs/d' + (n - 1) })) };
         const parameters = { type: 'object', $defs, $ref: '#/$defs/d59' };
         ctx.tools.register({ name: 'attempt', description: '', parameters, execute: () => 'left to the plugin' });";
+    let registering = |schema: &str| format!("ctx.tools.register({{ name: 'a', parameters: {schema}, execute() {{}} }});");
+    let nested = "{ type: 'object', examples: JSON.parse('['.repeat(120) + ']'.repeat(120)) }";
     let stderr = check(
         Rig::new(),
         &[
@@ -182,6 +184,8 @@ fn a_runaway_script_costs_only_itself() {
             ),
             script_start("ctx.prompt.section({ name: 'long', text: 'x'.repeat(1 << 20) });", "128 KiB"),
             script_start(doubling, "left to the plugin"),
+            script_start(&registering("{ type: 'object', required: true }"), "its schema is invalid"),
+            script_start(&registering(nested), "nested more than"),
             script_tool("for (let n = 0; n < 999; n++) console.error('flood'); return 'done';", "done"),
         ],
     );
@@ -220,6 +224,8 @@ fn a_rust_plugin_reaches_nothing_while_it_compiles_or_runs() {
 
 #[test]
 fn a_runaway_rust_plugin_costs_only_itself() {
+    let image = r#"let image = Image { media_type: "image/png".into(), base64: "broken".into() };
+        return Ok(Output { content: vec![Block::Image(image)], ..Output::text("") }); 0"#;
     let recursion =
         "fn down(n: u64) -> u64 { std::hint::black_box(down(std::hint::black_box(n))) + 1 } down(0)";
     check(
@@ -230,6 +236,9 @@ fn a_runaway_rust_plugin_costs_only_itself() {
             rust(recursion, "stack"),
             rust("loop { keep(scope.share()) } 0", "handles"),
             rust(r#"return Ok(Output::text("x".repeat(20 << 20))); 0"#, "message-mb"),
+            rust(r#"return Ok(Output::error("x".repeat(9 << 20), "kept short")); 0"#, "kept short"),
+            rust(r#"return Ok(Output::text("kept short").with_meta(format!("{:?}", "x".repeat(9 << 20)))); 0"#, "kept short"),
+            rust(image, "may return only text"),
             rust(r#"panic!("on purpose"); 0"#, "on purpose"),
         ],
     );

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use url::Url;
 
 use crate::error::Result;
 use crate::library::Library;
@@ -17,6 +18,8 @@ pub struct Wording {
     import: Phrases,
     provide: Phrases,
     listen: Phrases,
+    /// Each is followed by the pattern.
+    allow: Phrases,
     rows: Phrases,
 }
 
@@ -64,9 +67,12 @@ impl Wording {
         ];
         let mut powers: Vec<_> =
             switches.iter().filter(|(on, _)| *on).map(|(_, it)| it.to_string()).collect();
+        // A grant covers the whole origin, whatever path it is written with.
+        let whole = |url: &String| Url::parse(url).map_or(url.clone(), |url| url.origin().ascii_serialization());
         powers.extend(http.iter().map(|grant| match grant {
-            HttpGrant::Origin(origin) => format!("send anything that it knows to {origin}"),
+            HttpGrant::Origin(origin) => format!("send anything that it knows to {}", whole(origin)),
             HttpGrant::WithSecret { origin, secret, header } => {
+                let origin = whole(origin);
                 format!("send anything that it knows to {origin}, with your {secret} in the header {header}")
             }
         }));
@@ -83,10 +89,8 @@ impl Wording {
             }));
         }
         for (grant, patterns) in allow {
-            powers.extend(patterns.iter().map(|pattern| match grant.as_str() {
-                "env" => format!("read the environment variables that match {pattern:?}"),
-                _ => format!("use the right {grant:?} on {pattern:?}"),
-            }));
+            let phrase = self.allow.get(grant).cloned().unwrap_or_else(|| format!("use the right {grant:?} on"));
+            powers.extend(patterns.iter().map(|pattern| format!("{phrase} {pattern:?}")));
         }
         powers
     }

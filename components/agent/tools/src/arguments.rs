@@ -15,6 +15,8 @@ const MAX_PROBLEM_BYTES: usize = 300;
 const COSTLY_KEYWORDS: [&str; 5] =
     [r#""$ref":"#, r#""$dynamicRef":"#, r#""$recursiveRef":"#, r#""pattern":""#, r#""patternProperties":"#];
 const MAX_CHEAP_BYTES: usize = 4096;
+/// Well within what can be read back from a log.
+const MAX_DEPTH: usize = 64;
 
 pub struct Parameters {
     schema: Value,
@@ -31,10 +33,18 @@ impl Parameters {
         if schema["type"] != "object" {
             return Err(r#"its schema must have "type": "object""#.to_owned());
         }
-        let is_cheap = |text: String| {
-            text.len() <= MAX_CHEAP_BYTES && !COSTLY_KEYWORDS.iter().any(|it| text.contains(it))
-        };
-        Ok(Self { is_checked: !of_child || is_cheap(schema.to_string()), schema, compiled: OnceCell::new() })
+        if depth(&schema) > MAX_DEPTH {
+            return Err(format!("its schema is nested more than {MAX_DEPTH} deep"));
+        }
+        let compiled = OnceCell::new();
+        if !of_child {
+            return Ok(Self { schema, is_checked: true, compiled });
+        }
+        // A provider that refuses the schema would leave the model no step in which to mend it.
+        let valid = compile(without_patterns(schema.clone())).map_err(|why| format!("its schema is invalid: {why}"))?;
+        let text = schema.to_string();
+        let is_checked = text.len() <= MAX_CHEAP_BYTES && !COSTLY_KEYWORDS.iter().any(|it| text.contains(it));
+        Ok(Self { schema, is_checked, compiled: Ok(valid).into() })
     }
 
     /// Returns the call with its arguments written out afresh, so that a repeated key cannot read one
@@ -54,19 +64,11 @@ impl Parameters {
             return Ok(ToolCall { arguments: arguments.to_string(), ..call });
         }
 
-        let (schemas, index) = self.compiled.get_or_init(|| self.compile()).as_ref().map_err(|why| {
+        let (schemas, index) = self.compiled.get_or_init(|| compile(self.schema.clone())).as_ref().map_err(|why| {
             Error::failed("INVALID_TOOL", format!("`{name}` cannot be used, as its schema is invalid: {why}"))
         })?;
         schemas.validate(&arguments, *index).map_err(|error| invalid(describe(&error)))?;
         Ok(ToolCall { arguments: arguments.to_string(), ..call })
-    }
-
-    fn compile(&self) -> Result<(Schemas, SchemaIndex), String> {
-        const URL: &str = "tool:///parameters";
-        let (mut schemas, mut compiler) = (Schemas::new(), Compiler::new());
-        let added = compiler.add_resource(URL, self.schema.clone());
-        let index = added.and_then(|()| compiler.compile(URL, &mut schemas));
-        index.map(|index| (schemas, index)).map_err(|error| format!("{error:#}"))
     }
 
     /// Models add arguments that a tool does not have, and write `null` for those they leave out.
@@ -94,6 +96,30 @@ impl Parameters {
             format!("{name}{mark}: {}", property["type"].as_str().unwrap_or("see the schema"))
         });
         format!("{{{}}}", fields.collect::<Vec<_>>().join(", "))
+    }
+}
+
+fn compile(schema: Value) -> Result<(Schemas, SchemaIndex), String> {
+    const URL: &str = "tool:///parameters";
+    let (mut schemas, mut compiler) = (Schemas::new(), Compiler::new());
+    let index = compiler.add_resource(URL, schema).and_then(|()| compiler.compile(URL, &mut schemas));
+    index.map(|index| (schemas, index)).map_err(|error| format!("{error:#}"))
+}
+
+fn depth(value: &Value) -> usize {
+    let inner = value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values));
+    1 + inner.map(depth).max().unwrap_or(0)
+}
+
+/// Compiling a pattern can take megabytes.
+fn without_patterns(value: Value) -> Value {
+    let is_pattern = |key: &str, value: &Value| key == "patternProperties" || (key == "pattern" && value.is_string());
+    match value {
+        Value::Array(items) => items.into_iter().map(without_patterns).collect(),
+        Value::Object(fields) => (fields.into_iter().filter(|(key, value)| !is_pattern(key, value)))
+            .map(|(key, value)| (key, without_patterns(value)))
+            .collect(),
+        other => other,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use tenon_sdk::types::{Output, ToolCall};
+use tenon_sdk::types::{Block, Output, ToolCall};
 use tenon_sdk::{Error, Result, Scope, State, execute, post_execute, pre_execute, tool, tool_guard};
 
 use crate::catalog::{Catalog, Tool};
@@ -91,5 +91,10 @@ pub async fn dispatch(scope: &Scope, call: ToolCall) -> Result<Output> {
         return Err(Error::Cancelled);
     }
     // A tool that ignores the cancel is left behind, holding a scope that confers nothing.
-    scope.until_cancelled(tool::run(&tool.owner, scope, call)).await?
+    let output = scope.until_cancelled(tool::run(&tool.owner, scope, call)).await??;
+    // One that the provider refused would fail every later request of the session.
+    if tool.owner.is_child() && output.content.iter().any(|block| matches!(block, Block::Image(_))) {
+        return Err(Error::Denied(format!("plugin `{}` may return only text", tool.owner.id())));
+    }
+    Ok(output)
 }

@@ -24,10 +24,10 @@ pub async fn run(words: Vec<String>) -> Result<()> {
 
     let mut reader = Reader::peek(&id).await?;
     let folder = reader.header.cwd.clone();
-    let (mut length, mut changes) = (None, BTreeMap::<String, Vec<FileChange>>::new());
+    let (mut length, mut changes) = ((turn == 0).then_some(0), BTreeMap::<String, Vec<FileChange>>::new());
     let visit = |state: &mut State, event: &Envelope| {
-        if length.is_none() && event.kind == "turn/start" && state.progress.turn > turn {
-            length = Some(event.seq);
+        if event.kind == "turn/end" && state.progress.turn == turn {
+            length = Some(state.next_seq);
         }
         if length.is_some() && event.kind == change::TYPE {
             let change: FileChange = serde_json::from_str(event.data())
@@ -40,7 +40,7 @@ pub async fn run(words: Vec<String>) -> Result<()> {
     reader.walk(&mut state, visit).await?;
     let length = length.ok_or_else(|| {
         let last = state.progress.turn;
-        Error::failed("NOT_FOUND", format!("session `{id}` ends with turn {last}; choose an earlier one"))
+        Error::failed("NOT_FOUND", format!("session `{id}` has no finished turn {turn}; its last is {last}"))
     })?;
 
     if arguments.has("files") {

@@ -93,7 +93,10 @@ impl exports::llm_stream::Guest for Compaction {
         match &mut outcome {
             Outcome::Replied(reply) => reply.usage.iter().for_each(|usage| reading.calibrate(scope, usage)),
             Outcome::Failed(failed) if failed.failure.code == OVERFLOW => {
-                reading.note_overflow(scope);
+                // 413 is about bytes, most likely an image's, and says nothing of the window.
+                if failed.failure.status != Some(413) {
+                    reading.note_overflow(scope);
+                }
                 let parts = reading.breakdown(&Surface::read(scope).await?);
                 failed.failure.message +=
                     &format!("\n{parts}\nShorten the largest, or use a model with more room");
@@ -110,7 +113,7 @@ impl exports::request_error::Guest for Compaction {
             return Ok(None);
         }
         let reading = Reading::take(scope).await?;
-        attempt(shrink::to_fit(scope, &reading, reading.limit.unwrap_or(reading.tokens)).await)?;
+        attempt(shrink::to_fit(scope, &reading, reading.limit.unwrap_or(u64::MAX).min(reading.tokens)).await)?;
         Ok((Reading::take(scope).await?.tokens < reading.tokens).then_some(true))
     }
 }

@@ -87,7 +87,10 @@ impl Reading {
     pub fn calibrate(&self, scope: &Scope, usage: &Usage) {
         let counted = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens;
         let scale = counted as f64 / self.tokens.max(1) as f64;
-        METERS.with(scope, |meter| meter.scale = (scale >= SCALES.0).then(|| scale.min(SCALES.1)));
+        METERS.with(scope, |meter| {
+            meter.scale = (scale >= SCALES.0).then(|| scale.min(SCALES.1));
+            meter.refused.take_if(|refused| *refused < self.tokens);
+        });
     }
 
     pub fn note_overflow(&self, scope: &Scope) {

@@ -1,7 +1,7 @@
 //! Has the model summarise the start of the conversation: in one request if that fits, or else in parts.
 
 use tenon_log::surface::BYTES_PER_TOKEN;
-use tenon_sdk::types::{Aside, Block, Message, Outcome, Role, SurfaceRange};
+use tenon_sdk::types::{Aside, Block, Message, Outcome, Reply, Role, Stop, SurfaceRange};
 use tenon_sdk::{Error, Result, Scope, llm_aside};
 
 use crate::OVERFLOW;
@@ -33,15 +33,19 @@ pub async fn write(
             max_tokens: Some(max_tokens as u32),
         };
         match llm_aside::ask(scope, aside).await? {
-            Outcome::Replied(reply) => {
-                Ok(Some(reply.content.iter().filter_map(Block::as_text).collect::<String>()))
+            // A remark before a call is no summary. One that was cut short is the last resort.
+            Outcome::Replied(Reply { content, stop, .. }) => {
+                let is_usable = stop == Stop::EndTurn || (stop == Stop::MaxTokens && length == 0);
+                let has_call = content.iter().any(|block| matches!(block, Block::ToolCall(_)));
+                let text = content.iter().filter_map(Block::as_text).filter(|_| is_usable && !has_call);
+                Ok(Some(text.collect::<String>()))
             }
             Outcome::Failed(failed) if failed.failure.code == OVERFLOW => Ok(None),
             Outcome::Failed(failed) => Err(Error::failed(failed.failure.code, failed.failure.message)),
         }
     };
 
-    // A model that answers with a call alone is asked again below, where it has no tools.
+    // A model that answers with a call is asked again below, where it has no tools.
     if reading.tokens.saturating_sub(tokens(&surface.entries[cut..])) + max_tokens < limit
         && let Some(summary) = ask(cut, instruction.clone()).await?.filter(|text| !text.trim().is_empty())
     {

@@ -41,9 +41,14 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// The services and callbacks beyond the default ones.
+    pub fn provides(&self) -> impl Iterator<Item = &str> {
+        let names = self.grants.get("provide").and_then(Value::as_array).into_iter().flatten();
+        names.filter_map(Value::as_str).filter(|name| !["tenon:agent/tool", "tenon:agent/command"].contains(name))
+    }
+
     pub fn is_loop(&self) -> bool {
-        let provided = self.grants.get("provide").and_then(Value::as_array);
-        provided.is_some_and(|names| names.iter().any(|name| name == LOOP))
+        self.provides().any(|name| name == LOOP)
     }
 
     /// `files` stands for the services that tools use, which are a script's only way to files.
@@ -137,14 +142,15 @@ pub async fn mount(scope: &Scope, recipe: Recipe, from_log: bool) -> Result<()> 
     let drain_ms = if recipe.is_loop() { LOOP_DRAIN_MS } else { DRAIN_MS };
     let budget = json!({ "memory-mb": 128, "cpu-ms": 2_000, "handles": 2_000, "drain-ms": drain_ms });
     let child = draft.mount(scope, budget.to_string()).await?;
-    put(scope, &name, Some(Mounted { recipe, draft, child })).await
+    put(scope, &name, Some(Mounted { recipe, draft, child })).await;
+    Ok(())
 }
 
-pub async fn unmount(scope: &Scope, name: &str) -> Result<()> {
+pub async fn unmount(scope: &Scope, name: &str) {
     put(scope, name, None).await
 }
 
-async fn put(scope: &Scope, name: &str, successor: Option<Mounted>) -> Result<()> {
+async fn put(scope: &Scope, name: &str, successor: Option<Mounted>) {
     let former = BENCHES.with(scope, |bench| {
         bench.dormant.remove(name);
         match successor {
@@ -156,7 +162,16 @@ async fn put(scope: &Scope, name: &str, successor: Option<Mounted>) -> Result<()
     if let Some(former) = former.filter(|former| !former.recipe.is_loop()) {
         former.child.unmount().await;
     }
-    log(scope, ROSTER, json!({ "plugins": recipes(scope) })).await
+    log_roster(scope).await;
+}
+
+/// An installed plugin comes back by itself. The change has been made, so a failure here does not undo it.
+pub async fn log_roster(scope: &Scope) {
+    let mut plugins = recipes(scope);
+    plugins.retain(|recipe| !find(scope, &recipe.name).is_ok_and(|mounted| mounted.draft.is_installed()));
+    if let Err(error) = log(scope, ROSTER, json!({ "plugins": plugins })).await {
+        tenon_sdk::warn!("a resume may not offer this session's plugins as they are now: {error}");
+    }
 }
 
 pub async fn log(scope: &Scope, kind: &str, data: Value) -> Result<()> {

@@ -35,8 +35,12 @@ impl Tool for Keep {
             return Err(Error::failed("INVALID_ARGS", "mount a plugin, then give its `name`"));
         }
         let has_loop = chosen.iter().any(|mounted| mounted.recipe.is_loop());
-        if has_loop && preset.is_none() {
-            let message = "every preset has a loop of its own, so a loop is kept in a new one; give `preset`";
+        if preset.is_none() && chosen.iter().any(|mounted| mounted.recipe.provides().next().is_some()) {
+            let message = "a loop or a service would clash with the one that every agent has; give `preset`";
+            return Err(Error::failed("INVALID_ARGS", message));
+        }
+        if chosen.iter().any(|it| it.recipe.grants.get("allow").is_some_and(|allow| allow.get("shadow").is_some())) {
+            let message = "a kept plugin cannot shadow another; mount it again with names of its own";
             return Err(Error::failed("INVALID_ARGS", message));
         }
         let displaced = plugins::wirings(scope)?.into_iter().filter(|row| {
@@ -46,6 +50,7 @@ impl Tool for Keep {
         let target = preset.clone().map(|name| NewPreset { name, without });
 
         let folders = workshop::keep(scope, chosen.iter().map(|it| &it.draft).collect(), target).await?;
+        bench::log_roster(scope).await;
         let mut report = String::new();
         for (mounted, folder) in chosen.iter().zip(folders) {
             let name = &mounted.recipe.name;
@@ -65,12 +70,12 @@ pub async fn give_way_to_installed(scope: &Scope) -> Result<()> {
     let installed = bench::all(scope).into_iter().filter(|mounted| mounted.draft.is_installed());
     for name in installed.map(|mounted| mounted.recipe.name.clone()).collect::<Vec<_>>() {
         if is_configured(scope, &name)? {
-            bench::unmount(scope, &name).await?;
+            bench::unmount(scope, &name).await;
         }
     }
     Ok(())
 }
 
-pub fn is_configured(scope: &Scope, name: &str) -> Result<bool> {
+fn is_configured(scope: &Scope, name: &str) -> Result<bool> {
     Ok(plugins::wirings(scope)?.iter().any(|row| row.status.id == name && row.status.state == State::Active))
 }

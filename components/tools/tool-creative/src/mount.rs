@@ -52,12 +52,16 @@ impl Tool for Unmount {
     type Args = Named;
 
     async fn run(scope: &Scope, Named { name }: Named) -> Result<Output> {
-        let is_loop = match bench::find(scope, &name) {
-            Err(_) if bench::recipes(scope).iter().any(|dormant| dormant.name == name) => false,
-            found => found?.recipe.is_loop(),
-        };
-        bench::unmount(scope, &name).await?;
-        let handover = if is_loop { " Its loop hands over when this step ends." } else { "" };
-        Ok(Output::text(format!("Unmounted `{name}`.{handover}")))
+        unmount(scope, &name).await.map(Output::text)
     }
+}
+
+pub async fn unmount(scope: &Scope, name: &str) -> Result<String> {
+    let is_loop = match bench::find(scope, name) {
+        Err(_) if bench::recipes(scope).iter().any(|dormant| dormant.name == name) => false,
+        found => found?.recipe.is_loop(),
+    };
+    bench::unmount(scope, name).await;
+    let handover = if is_loop { " Its loop hands over at the next step." } else { "" };
+    Ok(format!("Unmounted `{name}`.{handover}"))
 }

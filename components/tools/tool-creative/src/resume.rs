@@ -5,7 +5,6 @@ use tenon_sdk::types::Message;
 use tenon_sdk::{Error, Result, Scope, serde_json, session_reader};
 
 use crate::bench::{self, ROSTER, Recipe};
-use crate::keep::is_configured;
 
 #[derive(Deserialize)]
 struct Roster {
@@ -16,8 +15,7 @@ struct Roster {
 pub async fn offer(scope: &Scope) -> Result<Option<Message>> {
     let logged = session_reader::last_event(scope, ROSTER.into()).await?;
     let roster = logged.and_then(|event| serde_json::from_str::<Roster>(&event.data).ok());
-    let mut recipes = roster.map(|roster| roster.plugins).unwrap_or_default();
-    recipes.retain(|recipe| is_configured(scope, &recipe.name) != Ok(true));
+    let recipes = roster.map(|roster| roster.plugins).unwrap_or_default();
     bench::open(scope, &recipes);
 
     let mut missing = String::new();
@@ -25,9 +23,13 @@ pub async fn offer(scope: &Scope) -> Result<Option<Message>> {
         let name = recipe.name.clone();
         match bench::mount(scope, recipe, true).await {
             Ok(()) => {}
-            Err(Error::Cancelled) => return Err(Error::Cancelled),
+            Err(Error::Cancelled) => {
+                // So that the next step makes the offer again.
+                bench::clear(scope);
+                return Err(Error::Cancelled);
+            }
             Err(error) if error.code() == "CONSENT_REFUSED" => {
-                bench::unmount(scope, &name).await?;
+                bench::unmount(scope, &name).await;
                 missing += &format!("- `{name}`: the user does not want it back\n");
             }
             Err(error) if error.code() == "CONSENT_UNAVAILABLE" => {

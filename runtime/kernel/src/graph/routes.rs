@@ -7,7 +7,7 @@ use tenon_config::Row;
 use tenon_os::{Error, Result};
 
 use super::plan::Verdict;
-use super::slot::Phase;
+use super::slot::{Phase, Slot};
 use super::{Entry, Graph, Key, State, Status};
 use crate::fiber::Fiber;
 use crate::scope::Place;
@@ -91,8 +91,18 @@ impl Graph {
 
     /// Whether the chosen rows are at rest, and none waits on a provider that is not.
     pub fn is_settled(&self, chosen: impl Fn(&Entry) -> bool) -> bool {
+        self.are_at_rest(|slot| chosen(&slot.entry))
+    }
+
+    /// As `is_settled`, for the rows that serve `place`. A child on its way out is not waited for:
+    /// nothing comes back with it, and it may be draining the very call that asks.
+    pub fn is_ready_for(&self, place: &Place) -> bool {
+        self.are_at_rest(|slot| place.is_within(&slot.entry.place) && !(slot.is_child && slot.retired))
+    }
+
+    fn are_at_rest(&self, chosen: impl Fn(&Slot) -> bool) -> bool {
         let mut waited_for: Vec<Key> =
-            self.slots.iter().filter(|(_, slot)| chosen(&slot.entry)).map(|(key, _)| *key).collect();
+            self.slots.iter().filter(|(_, slot)| chosen(slot)).map(|(key, _)| *key).collect();
         let mut seen = HashSet::new();
         while let Some(key) = waited_for.pop() {
             match (&self.slots[&key].phase, self.plan.verdicts.get(&key)) {
