@@ -48,7 +48,10 @@ fn embed() -> Result<()> {
     }
     let engine = baseline_engine()?;
 
-    let mut source = String::from("pub static PLUGINS: &[tenon_kernel::Builtin] = &[\n");
+    let mut source = String::from(
+        "#[repr(C, align(4096))] struct Page<T: ?Sized>(T);\n\
+         pub static PLUGINS: &[tenon_kernel::Builtin] = &[\n",
+    );
     for name in workspaces.values().flatten() {
         let built = guests.join(GUEST_TARGET).join(format!("guest/tenon_{}.wasm", name.replace('-', "_")));
         let wasm = fs::read(&built).with_context(|| format!("cannot read {}", built.display()))?;
@@ -56,7 +59,7 @@ fn embed() -> Result<()> {
             Some(engine) => {
                 let code = machine_code(engine, &wasm, &guests.join("machine-code").join(name))
                     .with_context(|| format!("cannot compile the plugin `{name}`"))?;
-                format!("Some({})", include(&out.join(format!("{name}.cwasm")), &code)?)
+                format!("{{ static CODE: &Page<[u8]> = &Page(*{}); Some(&CODE.0) }}", include(&out.join(format!("{name}.cwasm")), &code)?)
             }
             None => "None".to_owned(),
         };

@@ -248,6 +248,7 @@ pub fn engine() -> wasmtime::Result<Engine> {
     /// Room for a few hundred of the 4 GiB reservations that make bounds checks free.
     const AMPLE_ADDRESS_SPACE: u64 = 1 << 40;
     let mut config = crate::engine::config();
+    crate::plugin::embedded::configure(&mut config);
     if getrlimit(Resource::As).current.is_some_and(|limit| limit < AMPLE_ADDRESS_SPACE) {
         config.memory_reservation(0).memory_guard_size(64 << 10).memory_reservation_for_growth(32 << 20);
     }

@@ -17,7 +17,7 @@ use tenon_toolchain::script;
 use wasmparser::Parser;
 use wasmtime::component::{Component, Linker};
 
-use super::{Manifest, Plugin, cache, sections};
+use super::{Manifest, Plugin, cache, embedded, sections};
 use crate::fiber::Guest;
 use crate::plain::{Plain, is_plain};
 
@@ -169,9 +169,7 @@ impl Loader {
     }
 
     fn component(&self, wasm: &[u8], machine_code: Option<&'static [u8]>) -> Result<Component, String> {
-        // SAFETY: the build made this code, and Wasmtime refuses it if the engine has changed.
-        let embedded =
-            machine_code.and_then(|code| unsafe { Component::deserialize(self.host.engine(), code) }.ok());
+        let embedded = machine_code.and_then(|code| embedded::load(self.host.engine(), code).ok());
         embedded.map_or_else(|| self.compile(wasm), Ok)
     }
 

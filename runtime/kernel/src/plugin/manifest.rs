@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::fmt;
 
 use serde::Deserialize;
-use wasmparser::{Parser, Payload};
 
 use super::asks::Asks;
+use super::sections;
 
 pub const SECTION: &str = "tenon:manifest";
 const ATTACHMENT: &str = "tenon:attachment";
@@ -63,9 +63,8 @@ impl Manifest {
     /// Linkers join sections of one name, so each section is a run of JSON objects to merge.
     pub fn read(wasm: &[u8]) -> Result<Self, String> {
         let mut manifest = Self::default();
-        for payload in Parser::new(0).parse_all(wasm) {
-            let payload = payload.map_err(|error| format!("it is corrupt ({error}); build it again"))?;
-            let Payload::CustomSection(section) = payload else { continue };
+        let sections = sections::custom(wasm).map_err(|why| format!("it is corrupt ({why}); build it again"))?;
+        for section in sections {
             if section.name() == ATTACHMENT {
                 let text = str::from_utf8(section.data()).map_err(|_| "its attachment is not UTF-8")?;
                 manifest.attachment = Some(text.to_owned());

@@ -2,6 +2,7 @@
 
 mod asks;
 mod cache;
+pub mod embedded;
 mod interface;
 mod loader;
 mod manifest;

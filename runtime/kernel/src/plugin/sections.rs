@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use sha2::{Digest, Sha256};
-use wasmparser::BinaryReader;
+use wasmparser::{BinaryReader, Chunk, CustomSectionReader, Parser, Payload};
 
 const HEADER_BYTES: usize = 8;
 const CUSTOM: u8 = 0;
@@ -15,6 +15,33 @@ fn split(wasm: &[u8]) -> Option<Vec<(u8, &[u8])>> {
         sections.push((id, reader.read_bytes(length as usize).ok()?));
     }
     Some(sections)
+}
+
+/// The custom sections at every depth, in order. Code is stepped over, so its pages are never read in.
+pub fn custom(wasm: &[u8]) -> Result<Vec<CustomSectionReader<'_>>, String> {
+    const CUT: &str = "it ends too early";
+    let (mut found, mut unfinished) = (Vec::new(), vec![(Parser::new(0), wasm)]);
+    while let Some((parser, rest)) = unfinished.last_mut() {
+        let Chunk::Parsed { consumed, payload } = parser.parse(rest, true).map_err(|error| error.to_string())? else {
+            return Err(CUT.into());
+        };
+        *rest = &rest[consumed..];
+        match payload {
+            Payload::CustomSection(section) => found.push(section),
+            Payload::CodeSectionStart { size, .. } => {
+                parser.skip_section();
+                rest.split_off(..size as usize).ok_or(CUT)?;
+            }
+            Payload::ModuleSection { parser, unchecked_range }
+            | Payload::ComponentSection { parser, unchecked_range } => {
+                let inner = rest.split_off(..unchecked_range.len()).ok_or(CUT)?;
+                unfinished.push((parser, inner));
+            }
+            Payload::End(_) => drop(unfinished.pop()),
+            _ => {}
+        }
+    }
+    Ok(found)
 }
 
 /// Equal for components that compile to the same machine code.
