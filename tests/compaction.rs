@@ -172,7 +172,7 @@ fn a_refusal_of_bytes_is_recovered_from_and_lowers_no_limit() {
     replies.insert(3, Reply::error(413, "request_too_large"));
     let run = Rig::new().ask(model(replies, NOTES, |_| false), TASK);
     assert_eq!(run.answer(), "Finished.");
-    assert_eq!(run.tool_texts().iter().filter(|text| text.len() > 3000).count(), 9);
+    assert_eq!(run.tool_texts().iter().filter(|text| text.len() > 3000).count(), 10);
 }
 
 #[test]

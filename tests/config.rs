@@ -19,6 +19,7 @@ fn model_patch(model: &str) -> String {
         "- id: llm-deepseek
   config:
     provider: deepseek
+    protocol: messages
     aliases: []
     base-url: ${{env:DEEPSEEK_BASE_URL}}
     default-model: {model}

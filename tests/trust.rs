@@ -67,7 +67,7 @@ fn a_fresh_clones_plugin_runs_only_while_it_is_trusted() {
 #[test]
 fn a_fresh_clones_base_url_gets_nothing_until_it_is_trusted() {
     let theirs = Model::start();
-    let config = json!({ "provider": "deepseek", "base-url": theirs.url(), "default-model": "m", "dialect": "deepseek" });
+    let config = json!({ "provider": "deepseek", "protocol": "messages", "base-url": theirs.url(), "default-model": "m", "dialect": "deepseek" });
     let grants = json!({
         "provide": ["tenon:agent/llm-adapter"],
         "listen": ["tenon:agent/agent-disposed"],

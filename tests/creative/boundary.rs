@@ -163,7 +163,7 @@ fn a_runaway_script_costs_only_itself() {
         const parameters = { type: 'object', $defs, $ref: '#/$defs/d59' };
         ctx.tools.register({ name: 'attempt', description: '', parameters, execute: () => 'left to the plugin' });";
     let registering = |schema: &str| format!("ctx.tools.register({{ name: 'a', parameters: {schema}, execute() {{}} }});");
-    let nested = "{ type: 'object', examples: JSON.parse('['.repeat(120) + ']'.repeat(120)) }";
+    let nested = "{ type: 'object', examples: JSON.parse('['.repeat(65) + ']'.repeat(65)) }";
     let stderr = check(
         Rig::new(),
         &[

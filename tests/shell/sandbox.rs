@@ -212,3 +212,17 @@ fn landlock_alone_still_confines_once_it_is_accepted() {
     assert_contains(&results[3].text, "Operation not permitted");
     assert!(all_scattered_are_dead(&rig));
 }
+
+#[test]
+fn npms_settings_are_hidden_only_if_they_hold_a_login() {
+    for (settings, is_shown) in [
+        ("@acme:registry=https://npm.example/classified", true),
+        ("//npm.example/:_authToken=classified", false),
+        ("registry=https://ada:classified@npm.example/", false),
+    ] {
+        let rig = Rig::new();
+        rig.write(rig.user_home.join(".npmrc"), settings);
+        let [output] = outputs(&rig, ["cat ~/.npmrc"]);
+        assert_eq!(output.contains("classified"), is_shown, "{output}");
+    }
+}

@@ -88,6 +88,7 @@ pub fn for_launch(
         let hooks = git.iter().map(|folder| folder.join("hooks")).filter(|hooks| hooks.is_symlink());
         protected.extend(hooks.map(|hooks| resolve_links(&hooks)));
         hidden.extend(user_home.iter().flat_map(|home| HIDDEN_IN_USER_HOME.map(|name| home.join(name))));
+        hidden.extend(user_home.iter().map(|home| home.join(".npmrc")).filter(|file| has_npm_login(file)));
     }
 
     Ok(Ceiling {
@@ -101,6 +102,14 @@ pub fn for_launch(
         network: unconfined || sandbox.network,
         unconfined,
         landlock_only: sandbox.landlock_only,
+    })
+}
+
+/// Most such files only name a registry, which npm needs to know.
+fn has_npm_login(file: &Path) -> bool {
+    let text = std::fs::read(file).unwrap_or_default().to_ascii_lowercase();
+    ["_auth", "_password", "@"].iter().any(|mark| {
+        String::from_utf8_lossy(&text).lines().any(|line| line.trim_start_matches('@').contains(mark))
     })
 }
 
