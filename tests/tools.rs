@@ -155,7 +155,8 @@ fn a_call_is_on_disk_before_it_runs() {
 
 #[test]
 fn a_huge_result_keeps_both_ends_and_says_what_is_missing() {
-    let rig = with_probes("").patch("- { id: tools, config: { max-result-bytes: 2000 } }\n- { id: spill, disabled: true }");
+    let rig = with_probes("")
+        .patch("- { id: tools, config: { max-result-bytes: 2000 } }\n- { id: spill, disabled: true }");
     let [text] = probe(&rig, ["flood"]);
     assert!(text.starts_with("firsté") && text.ends_with("élast") && text.len() < 2100, "{text}");
     assert_contains(&text, "[1998010 bytes omitted");

@@ -59,7 +59,10 @@ fn embed() -> Result<()> {
             Some(engine) => {
                 let code = machine_code(engine, &wasm, &guests.join("machine-code").join(name))
                     .with_context(|| format!("cannot compile the plugin `{name}`"))?;
-                format!("{{ static CODE: &Page<[u8]> = &Page(*{}); Some(&CODE.0) }}", include(&out.join(format!("{name}.cwasm")), &code)?)
+                format!(
+                    "{{ static CODE: &Page<[u8]> = &Page(*{}); Some(&CODE.0) }}",
+                    include(&out.join(format!("{name}.cwasm")), &code)?
+                )
             }
             None => "None".to_owned(),
         };

@@ -162,7 +162,8 @@ fn a_runaway_script_costs_only_itself() {
         for (let n = 1; n < 60; n++) $defs['d' + n] = { allOf: [1, 2].map(() => ({ $ref: '#/$defs/d' + (n - 1) })) };
         const parameters = { type: 'object', $defs, $ref: '#/$defs/d59' };
         ctx.tools.register({ name: 'attempt', description: '', parameters, execute: () => 'left to the plugin' });";
-    let registering = |schema: &str| format!("ctx.tools.register({{ name: 'a', parameters: {schema}, execute() {{}} }});");
+    let registering =
+        |schema: &str| format!("ctx.tools.register({{ name: 'a', parameters: {schema}, execute() {{}} }});");
     let nested = "{ type: 'object', examples: JSON.parse('['.repeat(65) + ']'.repeat(65)) }";
     let stderr = check(
         Rig::new(),
@@ -237,7 +238,10 @@ fn a_runaway_rust_plugin_costs_only_itself() {
             rust("loop { keep(scope.share()) } 0", "handles"),
             rust(r#"return Ok(Output::text("x".repeat(20 << 20))); 0"#, "message-mb"),
             rust(r#"return Ok(Output::error("x".repeat(9 << 20), "kept short")); 0"#, "kept short"),
-            rust(r#"return Ok(Output::text("kept short").with_meta(format!("{:?}", "x".repeat(9 << 20)))); 0"#, "kept short"),
+            rust(
+                r#"return Ok(Output::text("kept short").with_meta(format!("{:?}", "x".repeat(9 << 20)))); 0"#,
+                "kept short",
+            ),
             rust(image, "may return only text"),
             rust(r#"panic!("on purpose"); 0"#, "on purpose"),
         ],

@@ -137,7 +137,11 @@ fn a_written_loop_replaces_and_unmounts_itself_in_the_middle_of_a_step() {
     let script = Script::new()
         .calls("plugin_mount", own_loop())
         .then(Reply::new().call("plugin_mount", own_loop()).call("glob", glob))
-        .then(Reply::new().call("plugin_unmount", json!({ "name": "own-loop" })).call("plugin_mount", mount("next", &tool("next", "return 1;"))))
+        .then(
+            Reply::new()
+                .call("plugin_unmount", json!({ "name": "own-loop" }))
+                .call("plugin_mount", mount("next", &tool("next", "return 1;"))),
+        )
         .says("Finished.");
     let mut terminal = Terminal::start(rig.script(script), &["--preset", "creative"]);
     terminal.enter("go").answer("y").answer("y").expect("Finished.").quit();
@@ -150,7 +154,8 @@ fn a_service_is_not_kept_beside_the_one_that_every_agent_has_and_a_person_can_un
     let rig = Rig::new();
     let source = "export function apply(ctx) { ctx.provide('shell', { run() {} }); }";
     let mounting = granted(mount("own-shell", source), json!({ "provide": ["tenon:agent/shell"] }));
-    let mut terminal = attended(&rig, [("plugin_mount", mounting), ("plugin_keep", json!({ "name": "own-shell" }))]);
+    let mut terminal =
+        attended(&rig, [("plugin_mount", mounting), ("plugin_keep", json!({ "name": "own-shell" }))]);
     terminal.answer("y").enter("/unmount own-shell").expect("Unmounted `own-shell`.").quit();
     assert_contains(&results(&rig)[1], "give `preset`");
 }

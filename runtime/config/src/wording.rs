@@ -68,7 +68,8 @@ impl Wording {
         let mut powers: Vec<_> =
             switches.iter().filter(|(on, _)| *on).map(|(_, it)| it.to_string()).collect();
         // A grant covers the whole origin, whatever path it is written with.
-        let whole = |url: &String| Url::parse(url).map_or(url.clone(), |url| url.origin().ascii_serialization());
+        let whole =
+            |url: &String| Url::parse(url).map_or(url.clone(), |url| url.origin().ascii_serialization());
         powers.extend(http.iter().map(|grant| match grant {
             HttpGrant::Origin(origin) => format!("send anything that it knows to {}", whole(origin)),
             HttpGrant::WithSecret { origin, secret, header } => {
@@ -89,7 +90,8 @@ impl Wording {
             }));
         }
         for (grant, patterns) in allow {
-            let phrase = self.allow.get(grant).cloned().unwrap_or_else(|| format!("use the right {grant:?} on"));
+            let phrase =
+                self.allow.get(grant).cloned().unwrap_or_else(|| format!("use the right {grant:?} on"));
             powers.extend(patterns.iter().map(|pattern| format!("{phrase} {pattern:?}")));
         }
         powers

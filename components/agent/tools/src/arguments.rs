@@ -41,7 +41,8 @@ impl Parameters {
             return Ok(Self { schema, is_checked: true, compiled });
         }
         // A provider that refuses the schema would leave the model no step in which to mend it.
-        let valid = compile(without_patterns(schema.clone())).map_err(|why| format!("its schema is invalid: {why}"))?;
+        let valid = compile(without_patterns(schema.clone()))
+            .map_err(|why| format!("its schema is invalid: {why}"))?;
         let text = schema.to_string();
         let is_checked = text.len() <= MAX_CHEAP_BYTES && !COSTLY_KEYWORDS.iter().any(|it| text.contains(it));
         Ok(Self { schema, is_checked, compiled: Ok(valid).into() })
@@ -64,9 +65,13 @@ impl Parameters {
             return Ok(ToolCall { arguments: arguments.to_string(), ..call });
         }
 
-        let (schemas, index) = self.compiled.get_or_init(|| compile(self.schema.clone())).as_ref().map_err(|why| {
-            Error::failed("INVALID_TOOL", format!("`{name}` cannot be used, as its schema is invalid: {why}"))
-        })?;
+        let (schemas, index) =
+            self.compiled.get_or_init(|| compile(self.schema.clone())).as_ref().map_err(|why| {
+                Error::failed(
+                    "INVALID_TOOL",
+                    format!("`{name}` cannot be used, as its schema is invalid: {why}"),
+                )
+            })?;
         schemas.validate(&arguments, *index).map_err(|error| invalid(describe(&error)))?;
         Ok(ToolCall { arguments: arguments.to_string(), ..call })
     }
@@ -107,13 +112,15 @@ fn compile(schema: Value) -> Result<(Schemas, SchemaIndex), String> {
 }
 
 fn depth(value: &Value) -> usize {
-    let inner = value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values));
+    let inner =
+        value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values));
     1 + inner.map(depth).max().unwrap_or(0)
 }
 
 /// Compiling a pattern can take megabytes.
 fn without_patterns(value: Value) -> Value {
-    let is_pattern = |key: &str, value: &Value| key == "patternProperties" || (key == "pattern" && value.is_string());
+    let is_pattern =
+        |key: &str, value: &Value| key == "patternProperties" || (key == "pattern" && value.is_string());
     match value {
         Value::Array(items) => items.into_iter().map(without_patterns).collect(),
         Value::Object(fields) => (fields.into_iter().filter(|(key, value)| !is_pattern(key, value)))

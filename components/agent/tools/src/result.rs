@@ -24,10 +24,13 @@ pub fn fit_for_model(mut output: Output, max_bytes: usize) -> Output {
     let texts: Vec<_> = output.content.iter().filter_map(Block::as_text).collect();
     let mut text = abridge(&texts.join("\n"), max_bytes, "Ask for less at a time");
     output.content.retain(|block| matches!(block, Block::Image(_)));
-    let size = |block: &Block| if let Block::Image(it) = block { it.base64.len() + it.media_type.len() } else { 0 };
+    let size =
+        |block: &Block| if let Block::Image(it) = block { it.base64.len() + it.media_type.len() } else { 0 };
     if output.content.len() > MAX_IMAGES || output.content.iter().map(size).sum::<usize>() > MAX_IMAGE_BYTES {
         output.content.clear();
-        text += &format!("\n[Its images were left out: a result holds {MAX_IMAGES}, of {MAX_IMAGE_BYTES} bytes in all.]");
+        text += &format!(
+            "\n[Its images were left out: a result holds {MAX_IMAGES}, of {MAX_IMAGE_BYTES} bytes in all.]"
+        );
     }
     output.error_code.iter_mut().for_each(|code| code.truncate(code.floor_char_boundary(MAX_CODE_BYTES)));
     if text.is_empty() && output.content.is_empty() {
@@ -39,9 +42,12 @@ pub fn fit_for_model(mut output: Output, max_bytes: usize) -> Output {
     if !text.is_empty() {
         output.content.insert(0, Block::Text(text));
     }
-    let is_unfit = |meta: &mut String| meta.len() > MAX_META_BYTES || serde_json::from_str::<&RawValue>(meta).is_err();
+    let is_unfit =
+        |meta: &mut String| meta.len() > MAX_META_BYTES || serde_json::from_str::<&RawValue>(meta).is_err();
     if output.meta.take_if(is_unfit).is_some() {
-        tenon_sdk::warn!("a tool's `meta` is not JSON of up to {MAX_META_BYTES} bytes, and was left out of the log");
+        tenon_sdk::warn!(
+            "a tool's `meta` is not JSON of up to {MAX_META_BYTES} bytes, and was left out of the log"
+        );
     }
     output
 }

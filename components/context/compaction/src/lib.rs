@@ -113,7 +113,9 @@ impl exports::request_error::Guest for Compaction {
             return Ok(None);
         }
         let reading = Reading::take(scope).await?;
-        attempt(shrink::to_fit(scope, &reading, reading.limit.unwrap_or(u64::MAX).min(reading.tokens)).await)?;
+        attempt(
+            shrink::to_fit(scope, &reading, reading.limit.unwrap_or(u64::MAX).min(reading.tokens)).await,
+        )?;
         Ok((Reading::take(scope).await?.tokens < reading.tokens).then_some(true))
     }
 }

@@ -44,7 +44,9 @@ impl Recipe {
     /// The services and callbacks beyond the default ones.
     pub fn provides(&self) -> impl Iterator<Item = &str> {
         let names = self.grants.get("provide").and_then(Value::as_array).into_iter().flatten();
-        names.filter_map(Value::as_str).filter(|name| !["tenon:agent/tool", "tenon:agent/command"].contains(name))
+        names
+            .filter_map(Value::as_str)
+            .filter(|name| !["tenon:agent/tool", "tenon:agent/command"].contains(name))
     }
 
     pub fn is_loop(&self) -> bool {

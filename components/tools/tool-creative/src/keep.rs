@@ -39,7 +39,10 @@ impl Tool for Keep {
             let message = "a loop or a service would clash with the one that every agent has; give `preset`";
             return Err(Error::failed("INVALID_ARGS", message));
         }
-        if chosen.iter().any(|it| it.recipe.grants.get("allow").is_some_and(|allow| allow.get("shadow").is_some())) {
+        if chosen
+            .iter()
+            .any(|it| it.recipe.grants.get("allow").is_some_and(|allow| allow.get("shadow").is_some()))
+        {
             let message = "a kept plugin cannot shadow another; mount it again with names of its own";
             return Err(Error::failed("INVALID_ARGS", message));
         }

@@ -35,6 +35,8 @@ impl Printed {
     pub fn explain(&self, trap: &wasmtime::Error) -> String {
         match (trap.downcast_ref(), self.last_words()) {
             (Some(Trap::UnreachableCodeReached), words) if !words.is_empty() => words,
+            // Most languages keep a stack in linear memory, and this is how it overflows.
+            (Some(Trap::MemoryOutOfBounds), _) => format!("{trap:#}; perhaps recursion overflowed its stack"),
             _ => format!("{trap:#}"),
         }
     }

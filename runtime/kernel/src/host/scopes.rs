@@ -133,8 +133,7 @@ impl<T> wit::HostScopeWithStore<T> for Host {
         let settled = core.until(|graph| {
             // A plugin that is coming or going cannot settle until this very call returns.
             let is_in_the_way = [&fiber].into_iter().chain(&caller).any(|fiber| !graph.is_serving(fiber));
-            is_in_the_way
-                || (!graph.is_changing && graph.is_ready_for(&scope.place))
+            is_in_the_way || (!graph.is_changing && graph.is_ready_for(&scope.place))
         });
         scope.signal.run_until_cancelled(settled).await;
         Ok(())

@@ -63,7 +63,8 @@ impl Manifest {
     /// Linkers join sections of one name, so each section is a run of JSON objects to merge.
     pub fn read(wasm: &[u8]) -> Result<Self, String> {
         let mut manifest = Self::default();
-        let sections = sections::custom(wasm).map_err(|why| format!("it is corrupt ({why}); build it again"))?;
+        let sections =
+            sections::custom(wasm).map_err(|why| format!("it is corrupt ({why}); build it again"))?;
         for section in sections {
             if section.name() == ATTACHMENT {
                 let text = str::from_utf8(section.data()).map_err(|_| "its attachment is not UTF-8")?;

@@ -22,7 +22,9 @@ pub fn custom(wasm: &[u8]) -> Result<Vec<CustomSectionReader<'_>>, String> {
     const CUT: &str = "it ends too early";
     let (mut found, mut unfinished) = (Vec::new(), vec![(Parser::new(0), wasm)]);
     while let Some((parser, rest)) = unfinished.last_mut() {
-        let Chunk::Parsed { consumed, payload } = parser.parse(rest, true).map_err(|error| error.to_string())? else {
+        let Chunk::Parsed { consumed, payload } =
+            parser.parse(rest, true).map_err(|error| error.to_string())?
+        else {
             return Err(CUT.into());
         };
         *rest = &rest[consumed..];

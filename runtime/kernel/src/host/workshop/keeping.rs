@@ -53,7 +53,12 @@ impl Keeping {
         let mut parts: Vec<_> = self.drafts.iter().map(|draft| draft.presentation()).collect();
         let installed = self.library.installed().unwrap_or_default();
         let replaced = self.drafts.iter().filter(|draft| installed.contains_key(&draft.name));
-        parts.extend(replaced.map(|draft| format!("It replaces your installed plugin `{}`, and gets what your patches give that row.", draft.name)));
+        parts.extend(replaced.map(|draft| {
+            format!(
+                "It replaces your installed plugin `{}`, and gets what your patches give that row.",
+                draft.name
+            )
+        }));
         parts.push(match &self.preset {
             None => "Keep it, for every agent in every folder?".to_owned(),
             Some(NewPreset { name, base, without, .. }) if without.is_empty() => {
