@@ -10,7 +10,8 @@ ROUNDS = 1000
 
 def typescript(number: int) -> Reply:
     source = f"""export function apply(ctx) {{
-      ctx.tools.register({{ name: "add", description: "Adds.", execute: (args: {{ n: number }}) => args.n + {number} }});
+      const execute = (args: {{ n: number }}) => args.n + {number};
+      ctx.tools.register({{ name: "add", description: "Adds.", execute }});
     }}"""
     return calls("plugin_mount", name="adder", language="typescript", source=source)
 

@@ -1,5 +1,6 @@
 //! The life of a fiber: instantiate, activate, serve, drain, and give back what it held.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,9 +23,14 @@ const LAST_DRAIN: Duration = Duration::from_secs(3);
 
 pub(super) async fn run(core: Arc<Core>, slot: u64, fiber: Arc<Fiber>, jobs: UnboundedReceiver<Job>) {
     let mut store = Guest::store(&core, &fiber);
+    // A panic in a capability must end this fiber, or its callers would wait for ever.
+    let serving = AssertUnwindSafe(serve(&mut store, jobs)).catch_unwind();
     let ending = tokio::select! {
         biased;
-        served = core.clock.run(&fiber.meter, serve(&mut store, jobs)) => served.map_err(Failure::Trap),
+        served = core.clock.run(&fiber.meter, serving) => match served {
+            Ok(served) => served.map_err(Failure::Trap),
+            Err(_) => Err(Failure::Refusal("Tenon itself panicked while serving it".into())),
+        },
         supervised = supervise(&core, slot, &fiber) => supervised.map_err(Failure::Refusal),
     };
     if let Err(failure) = ending {
