@@ -14,7 +14,8 @@ fn real_logs() -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/fixtures/dsh-sessions");
     if !folder.is_dir() {
         // Written past the test harness, which shows nothing of a test that passes.
-        writeln!(std::io::stderr(), "skipped: there are no dsh logs in ../shared/fixtures/dsh-sessions")
+        std::io::stderr()
+            .write_all(b"skipped: there are no dsh logs in ../shared/fixtures/dsh-sessions\n")
             .unwrap();
     }
     folder.canonicalize().ok()

@@ -1,8 +1,10 @@
 //! Runs embedded machine code where it lies in the binary, so that only the pages in use are read
 //! and none is copied. Other systems need a cache flush or a signature for that, and get a copy.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use rustix::mm::{MprotectFlags, mprotect};
 use rustix::param::page_size;
 use wasmtime::component::Component;
@@ -17,14 +19,20 @@ pub fn configure(config: &mut Config) {
 }
 
 pub fn load(engine: &Engine, code: &'static [u8]) -> Result<Component> {
-    // SAFETY: the build made this code, which never changes or goes, and Wasmtime refuses it if the
-    // engine is another.
-    unsafe {
-        match RUNS_IN_PLACE && code.as_ptr().addr().is_multiple_of(page_size()) {
-            true => Component::deserialize_raw(engine, code.into()),
-            false => Component::deserialize(engine, code),
+    /// Wasmtime panics if one address is loaded twice, so the first engine keeps what it has loaded.
+    static LOADED: Mutex<BTreeMap<usize, Arc<OnceLock<Option<Component>>>>> = Mutex::new(BTreeMap::new());
+    let address = code.as_ptr().addr();
+    if RUNS_IN_PLACE && address.is_multiple_of(page_size()) {
+        let slot = LOADED.lock().entry(address).or_default().clone();
+        // SAFETY: the build made this code, which never changes or goes, and Wasmtime refuses it if
+        // the engine's settings are others.
+        let first = slot.get_or_init(|| unsafe { Component::deserialize_raw(engine, code.into()) }.ok());
+        if let Some(component) = first.as_ref().filter(|first| Engine::same(first.engine(), engine)) {
+            return Ok(component.clone());
         }
     }
+    // SAFETY: as above.
+    unsafe { Component::deserialize(engine, code) }
 }
 
 struct InPlace;
