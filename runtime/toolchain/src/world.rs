@@ -21,12 +21,9 @@ const MANIFEST: &str = "manifest.json";
 const MANIFEST_KEYS: [&str; 6] = ["name", "version", "priority", "optional", "asks", "interfaces"];
 const EVENT_MODES: [&str; 5] = ["emit", "parallel", "serial", "bail", "waterfall"];
 
-const SDK_NEEDS: &str = "
-    export tenon:kernel/lifecycle@0.1.0;
-    import tenon:kernel/log@0.1.0;
-    import tenon:kernel/scopes@0.1.0;
-    import tenon:kernel/timers@0.1.0;
-    import tenon:agent/tool-types@0.1.0;";
+/// What the SDKs need in every world, and what a world must have for their helpers for tools.
+const SDK_NEEDS: &str = include_str!("../../../guest-sdk/worlds/always.txt");
+const TOOL_NEEDS: &str = include_str!("../../../guest-sdk/worlds/tools.txt");
 
 pub struct World {
     pub resolve: Resolve,
@@ -72,9 +69,10 @@ impl World {
     }
 
     pub fn offers_tools(&self) -> bool {
-        let find = |name| self.interfaces.iter().find(|it| it.unversioned() == name);
-        find("tenon:agent/tool").is_some_and(|it| it.exported)
-            && find("tenon:agent/tool-registry").is_some_and(|it| it.imported)
+        TOOL_NEEDS.lines().filter_map(|line| line.split_once(' ')).all(|(side, name)| {
+            let mut named = self.interfaces.iter().filter(|it| it.unversioned() == name);
+            named.any(|it| if side == "export" { it.exported } else { it.imported })
+        })
     }
 
     /// Writes the world and all that it uses as one file, for a toolchain that reads WIT itself.
