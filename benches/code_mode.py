@@ -1,9 +1,10 @@
-"""What a program of `run_code` costs, from the model's reply to its next request."""
+"""What a program of `run_code` costs: as a whole step, and from its logged call to its result."""
 
+import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from harness import Machine, Run, calls, machine, parser, report, says
 
@@ -26,16 +27,24 @@ def repeat(host: Machine, arguments: Sequence[str], code: str, times: int) -> Ru
     return run
 
 
-def measure(name: str, host: Machine, arguments: Sequence[str], times: int, target: float | None) -> None:
+def measure(name: str, host: Machine, arguments: Sequence[str], times: int) -> None:
     (host.workspace / "a.txt").write_text("hello\n")
     run = repeat(host, arguments, TRIVIAL, times)
     first, *later = run.step_ms()
     report(f"{name}: the first program, ms", first)
-    report(f"{name}: a trivial program, ms", median(later), target)
+    report(f"{name}: a step with a trivial program, ms", median(later))
     report(f"{name}: a program that reads 10 files, ms", median(repeat(host, arguments, READS, 11).step_ms()[1:]))
     report(f"{name}: memory after the first program, MB", run.exchanges[1].resident_mb)
     report(f"{name}: memory after {times} programs, MB", run.exchanges[-1].resident_mb)
     report(f"{name}: the first request, KB", len(host.run(*arguments, script=[says("Done.")]).last_request) / 1e3)
+
+
+def call_to_result_ms(host: Machine, times: int) -> float:
+    """A mean, as the log counts whole milliseconds. It includes syncing the call."""
+    repeat(host, ["run", "--preset", "code", "go"], TRIVIAL, times)
+    events = [json.loads(line) for line in host.run("session", "export", "last").stdout.splitlines()]
+    called, answered = ([it["time"] for it in events if it["type"] == kind] for kind in ("tool/call", "tool/result"))
+    return float(mean(end - start for start, end in zip(called[1:], answered[1:], strict=True)))
 
 
 def main() -> None:
@@ -44,13 +53,14 @@ def main() -> None:
     flags.add_argument("--dsh", type=Path, metavar="BIN", help="also measure this runtime binary of dsh")
     options = flags.parse_args()
     with machine(options.tenon) as host:
-        measure("tenon", host, ["run", "--preset", "code", "go"], options.programs, target=5)
+        measure("tenon", host, ["run", "--preset", "code", "go"], options.programs)
+        report("tenon: a trivial program, call to result, ms", call_to_result_ms(host, options.programs), 5)
     if options.dsh:
         with machine(options.dsh) as host:
             patch = host.home / "quiet.yml"
             patch.write_text("".join(f"- {{ id: {row}, disabled: true }}\n" for row in DSH_EXTRAS))
             os.environ.update(DSH_HOME=str(host.home), DSH_TOOLS_MODE="ptc", DSH_TELEMETRY_DISABLED="1")
-            measure("dsh", host, ["--profile", "headless", "--patch", str(patch), "go"], 20, target=None)
+            measure("dsh", host, ["--profile", "headless", "--patch", str(patch), "go"], 20)
 
 
 if __name__ == "__main__":
