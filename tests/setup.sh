@@ -78,3 +78,6 @@ cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
 [[ -x $tools/bin/pip ]] || python3 -m venv "$tools"
 once python "$tools/bin/pip" install --quiet --disable-pip-version-check "${python_packages[@]}"
 once node npm install --global --prefix "$tools" --loglevel error --no-audit --no-fund "${node_packages[@]}"
+
+# The tests build plugin projects offline.
+cargo fetch --quiet --locked --manifest-path "$(dirname "$0")/../Cargo.toml"
