@@ -21,6 +21,7 @@ import:
   tenon:agent/llm-registry: add a model provider
   tenon:agent/assistant-stream: show text as the model's reply
   tenon:agent/agents: start agents and give them tasks
+  tenon:agent/inbox: send the agent messages as if from you, and so start turns
   tenon:agent/loop-registry: replace the agent's loop
   tenon:agent/steps: begin and end the steps of a turn
   tenon:agent/sessions: open any stored session, and create more
@@ -51,6 +52,8 @@ listen:
   tenon:agent/execute: see, limit and answer every tool call
   tenon:agent/post-execute: see and change every tool result
   tenon:agent/turn-stopping: keep a turn going when it would end
+  tenon:agent/agent-started: learn that an agent has started, and act for it from then on
+  tenon:agent/agent-closing: act for an agent as it ends
   tenon:agent/agent-disposed: learn that an agent has ended
 allow:
   append: add to the session's history, as if they had happened, events whose type matches

@@ -50,7 +50,12 @@
       name: agents
       grants:
         scopes: true
-        provide: [tenon:agent/agents, tenon:agent/steps, tenon:agent/loop-registry, tenon:agent/command-registry]
+        provide:
+          - tenon:agent/agents
+          - tenon:agent/inbox
+          - tenon:agent/steps
+          - tenon:agent/loop-registry
+          - tenon:agent/command-registry
         import:
           - tenon:agent/sessions
           - tenon:agent/session-reader
@@ -61,6 +66,8 @@
           - tenon:agent/command
           - tenon:agent/pre-step
           - tenon:agent/turn-stopping
+          - tenon:agent/agent-started
+          - tenon:agent/agent-closing
           - tenon:agent/agent-disposed
         allow: { append: ["turn/*", "step/*", "agent/*", permission/preset, system/message, user/message] }
 

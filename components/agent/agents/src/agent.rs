@@ -8,9 +8,10 @@ use tenon_sdk::futures::lock::Mutex;
 use tenon_sdk::scopes::{Canceller, Scope};
 use tenon_sdk::sessions::Session;
 use tenon_sdk::types::{Delivery, Item, Message, Role, Route, TurnEnd};
-use tenon_sdk::{Error, Result, agent_disposed, session_writer, spawn_local};
+use tenon_sdk::{Error, Result, agent_closing, agent_disposed, session_writer, spawn_local};
 use uuid::Uuid;
 
+use crate::holds::Holds;
 use crate::inbox::Inbox;
 use crate::turn::{Turn, failed};
 
@@ -25,12 +26,15 @@ pub struct Settings {
 pub struct Agent {
     pub settings: Settings,
     pub inbox: RefCell<Inbox>,
+    pub holds: Holds,
     /// Held from a change of the inbox until it is logged, so that the log follows the inbox.
     inbox_change: Mutex<()>,
     turns: Cell<u32>,
     running: RefCell<Option<Rc<Turn>>>,
     /// Of the command that is running.
     command: RefCell<Option<Canceller>>,
+    /// Input has asked for a turn since that command began.
+    woken: Cell<bool>,
     last_end: RefCell<Option<TurnEnd>>,
     idle_waiters: RefCell<Vec<oneshot::Sender<()>>>,
     closing: Cell<bool>,
@@ -44,10 +48,12 @@ impl Agent {
         Self {
             settings,
             inbox: RefCell::new(inbox),
+            holds: Holds::default(),
             inbox_change: Mutex::new(()),
             turns: Cell::new(turns),
             running: RefCell::default(),
             command: RefCell::default(),
+            woken: Cell::new(false),
             last_end: RefCell::default(),
             idle_waiters: RefCell::default(),
             closing: Cell::new(false),
@@ -70,6 +76,7 @@ impl Agent {
     }
 
     fn wake(self: &Rc<Self>) {
+        self.woken.set(true);
         if !self.is_busy()
             && let Some(turn) = self.begin_due_turn()
         {
@@ -89,19 +96,25 @@ impl Agent {
             ));
         }
         let (scope, canceller) = self.settings.scope.cancellable();
-        let waiting = self.inbox.borrow().wants_turn();
+        self.woken.set(false);
         self.command.replace(Some(canceller));
         let outcome = work(&scope).await;
         let synced = self.log(Vec::new(), true).await;
         self.command.take();
         // Input that a resume found waits for the next message, not for a command.
-        if !waiting {
+        if self.woken.get() {
             self.wake();
         }
         if !self.is_busy() {
             self.wake_idle_waiters();
         }
         synced.and(outcome)
+    }
+
+    pub async fn beside_turns<T>(&self, work: impl AsyncFnOnce(&Scope) -> Result<T>) -> Result<T> {
+        let (scope, _canceller) = self.settings.scope.cancellable();
+        let outcome = work(&scope).await;
+        self.log(Vec::new(), true).await.and(outcome)
     }
 
     fn wake_idle_waiters(&self) {
@@ -149,11 +162,23 @@ impl Agent {
         self.last_end.borrow().clone()
     }
 
+    pub async fn settled(&self) -> Option<TurnEnd> {
+        while self.is_busy() || !self.holds.is_empty() {
+            self.idle().await;
+            self.holds.released().await;
+        }
+        self.last_end.borrow().clone()
+    }
+
     /// Input that is still waiting stays in the log, for a resume.
     pub async fn close(&self) {
         self.closing.set(true);
         self.cancel("the agent was closed".into());
         self.idle().await;
+        if let Err(error) = agent_closing::closing(&self.settings.scope).await {
+            tenon_sdk::warn!("a listener to agent-closing failed: {error}");
+        }
+        self.holds.clear();
         agent_disposed::disposed(&self.settings.scope).await.ok();
     }
 

@@ -61,6 +61,15 @@ impl Inbox {
         Ok(Self { waiting: waiting.collect() })
     }
 
+    pub fn queued(&self) -> Vec<(Message, Delivery)> {
+        let delivery = |waiting: &Waiting| match (waiting.queue, waiting.wakes) {
+            (Queue::NextTurn, _) => Delivery::FollowUp,
+            (Queue::NextStep, true) => Delivery::Steer,
+            (Queue::NextStep, false) => Delivery::Inject,
+        };
+        self.waiting.iter().map(|waiting| (waiting.message.clone(), delivery(waiting))).collect()
+    }
+
     pub fn wants_turn(&self) -> bool {
         self.waiting.iter().any(|waiting| waiting.wakes)
     }

@@ -3,6 +3,7 @@
 mod agent;
 mod commands;
 mod events;
+mod holds;
 mod inbox;
 mod loops;
 mod start;
@@ -11,17 +12,19 @@ mod turn;
 
 use std::rc::Rc;
 
-use tenon_sdk::exports::{agents, command_registry, loop_registry, steps};
+use tenon_sdk::exports::{self, agents, command_registry, loop_registry, steps};
 use tenon_sdk::types::{AgentOptions, Delivery, Message, NextStep, Route, TurnEnd};
-use tenon_sdk::{Error, NoConfig, PerAgent, Plugin, Registered, Result, Scope, llm};
+use tenon_sdk::{Error, NoConfig, PerAgent, Plugin, Registered, Result, Scope, agent_started, llm};
 
 use crate::agent::Agent;
+use crate::commands::Timing;
+use crate::holds::Hold;
 
 static AGENTS: PerAgent<Rc<Agent>> = PerAgent::new();
 
 struct Agents;
 
-tenon_sdk::plugin!(Agents, exports: [agents, command_registry, loop_registry, steps]);
+tenon_sdk::plugin!(Agents, exports: [agents, command_registry, inbox, loop_registry, steps]);
 
 impl Plugin for Agents {
     type Config = NoConfig;
@@ -33,8 +36,13 @@ impl agents::Guest for Agents {
     async fn start(options: AgentOptions) -> Result<agents::Agent> {
         let agent = Rc::new(start::start(options).await?);
         AGENTS.insert(&agent.settings.scope, agent.clone());
+        agent_started::started(&agent.settings.scope).await.ok();
         Ok(agents::Agent::new(Handle(agent)))
     }
+}
+
+fn agent_of(scope: &Scope) -> Result<Rc<Agent>> {
+    AGENTS.nearest(scope).ok_or_else(|| Error::failed("NO_AGENT", "this scope belongs to no running agent"))
 }
 
 struct Handle(Rc<Agent>);
@@ -52,6 +60,14 @@ impl agents::GuestAgent for Handle {
         self.0.send(message, delivery).await
     }
 
+    async fn scope(&self) -> Result<Scope> {
+        Ok(self.0.settings.scope.share())
+    }
+
+    async fn queued(&self) -> Result<Vec<(Message, Delivery)>> {
+        Ok(self.0.inbox.borrow().queued())
+    }
+
     async fn model(&self) -> Result<Route> {
         Ok(self.0.settings.route.borrow().clone())
     }
@@ -67,8 +83,11 @@ impl agents::GuestAgent for Handle {
     }
 
     async fn run_command(&self, line: String) -> Result<Option<String>> {
-        let Some(command) = commands::parse(&self.0.settings.scope, &line) else { return Ok(None) };
-        self.0.between_turns(command).await.map(Some)
+        match commands::parse(&self.0.settings.scope, &line) {
+            None => Ok(None),
+            Some((Timing::BetweenTurns, command)) => self.0.between_turns(command).await.map(Some),
+            Some((Timing::Anytime, command)) => self.0.beside_turns(command).await.map(Some),
+        }
     }
 
     async fn cancel(&self, reason: String) -> Result<()> {
@@ -78,6 +97,14 @@ impl agents::GuestAgent for Handle {
 
     async fn idle(&self) -> Result<Option<TurnEnd>> {
         Ok(self.0.idle().await)
+    }
+
+    async fn settled(&self) -> Result<Option<TurnEnd>> {
+        Ok(self.0.settled().await)
+    }
+
+    async fn holds(&self) -> Result<Vec<String>> {
+        Ok(self.0.holds.reasons())
     }
 
     async fn dispose(this: agents::Agent) {
@@ -91,7 +118,23 @@ impl command_registry::Guest for Agents {
     type Registration = Registered;
 
     async fn register(name: String, summary: String) -> Result<command_registry::Registration> {
-        commands::register(name, summary).map(command_registry::Registration::new)
+        commands::register(name, summary, Timing::BetweenTurns).map(command_registry::Registration::new)
+    }
+
+    async fn register_anytime(name: String, summary: String) -> Result<command_registry::Registration> {
+        commands::register(name, summary, Timing::Anytime).map(command_registry::Registration::new)
+    }
+}
+
+impl exports::inbox::Guest for Agents {
+    type Outstanding = Hold;
+
+    async fn deliver(scope: &Scope, message: Message, delivery: Delivery) -> Result<()> {
+        agent_of(scope)?.send(message, delivery).await
+    }
+
+    async fn hold(scope: &Scope, reason: String) -> Result<exports::inbox::Outstanding> {
+        Ok(exports::inbox::Outstanding::new(agent_of(scope)?.holds.add(&reason)))
     }
 }
 
