@@ -2,12 +2,14 @@
 //! `main`, and [`observe`] from its `session-event` listener.
 
 mod attachments;
+pub mod commands;
 mod escape;
 pub mod flags;
 mod happening;
 pub mod json;
 mod outcome;
 pub mod progress;
+pub mod view;
 
 use std::pin::pin;
 use std::rc::Rc;

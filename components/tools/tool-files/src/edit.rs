@@ -47,7 +47,7 @@ impl Tool for Edit {
         let change = Change::begin(scope, &file).await?;
         let (content, summary) = edited(&file.path, &change, &args)?;
         change.commit(scope, &content, change.encoding).await?;
-        Ok(Output::text(summary))
+        Ok(crate::excerpt::attach(Output::text(summary), &file.path, &change.content, &content))
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod document;
 mod edit;
+mod excerpt;
 mod file;
 mod folding;
 mod nearest;

@@ -3,6 +3,7 @@
 use tenon_sdk::types::Output;
 use tenon_sdk::{Result, Scope, Tool};
 
+use crate::excerpt;
 use crate::file::{self, File};
 use crate::seen::{Change, Sighting};
 
@@ -25,18 +26,24 @@ impl Tool for Write {
     type Args = Args;
 
     async fn run(scope: &Scope, Args { file_path, content, .. }: Args) -> Result<Output> {
-        let (verb, file) = match File::find(scope, &file_path).await {
+        let told = |verb, path: &str| Output::text(format!("{verb} {path} ({} bytes).", content.len()));
+        match File::find(scope, &file_path).await {
             Ok(file) => {
-                Change::begin(scope, &file).await?.commit(scope, content.as_bytes(), None).await?;
-                ("Replaced", file)
+                let change = Change::begin(scope, &file).await?;
+                change.commit(scope, content.as_bytes(), None).await?;
+                Ok(excerpt::attach(
+                    told("Replaced", &file.path),
+                    &file.path,
+                    &change.content,
+                    content.as_bytes(),
+                ))
             }
             Err(error) if error.code() == "FS_NOT_FOUND" => {
                 let file = file::create(scope, &file_path, content.as_bytes()).await?;
                 Sighting::of(content.as_bytes(), None).record(scope, &file.path);
-                ("Created", file)
+                Ok(told("Created", &file.path))
             }
-            Err(error) => return Err(error),
-        };
-        Ok(Output::text(format!("{verb} {} ({} bytes).", file.path, content.len())))
+            Err(error) => Err(error),
+        }
     }
 }
