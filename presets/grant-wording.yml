@@ -20,6 +20,7 @@ import:
   tenon:agent/llm-models: learn which model is in use
   tenon:agent/llm-registry: add a model provider
   tenon:agent/assistant-stream: show text as the model's reply
+  tenon:agent/tool-progress: show text as the output of a running tool call
   tenon:agent/agents: start agents and give them tasks
   tenon:agent/inbox: send the agent messages as if from you, and so start turns
   tenon:agent/loop-registry: replace the agent's loop
@@ -51,6 +52,7 @@ listen:
   tenon:agent/tool-guard: see and refuse every tool call
   tenon:agent/execute: see, limit and answer every tool call
   tenon:agent/post-execute: see and change every tool result
+  tenon:agent/tool-progress: see what commands print as they run
   tenon:agent/turn-stopping: keep a turn going when it would end
   tenon:agent/agent-started: learn that an agent has started, and act for it from then on
   tenon:agent/agent-closing: act for an agent as it ends

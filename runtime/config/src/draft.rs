@@ -10,11 +10,11 @@ use crate::library::is_name;
 use crate::row::{Budget, Grants, Row, Source};
 use crate::variables::Environment;
 use crate::yaml::{Entry, Node, Value};
-use crate::{Sandbox, grants, is_digest};
+use crate::{Sandbox, grants, is_digest, widening};
 
 /// The keys of a row, in the order that a dump prints them.
-pub(crate) const ROW_KEYS: [&str; 9] =
-    ["id", "name", "digest", "disabled", "config", "grants", "required", "priority", "budget"];
+pub(crate) const ROW_KEYS: [&str; 10] =
+    ["id", "name", "digest", "disabled", "config", "grants", "widen", "required", "priority", "budget"];
 
 /// The id of the row that shapes the launch's ceiling and is never mounted.
 const SANDBOX: &str = "sandbox";
@@ -103,6 +103,7 @@ impl Draft {
             "disabled" => node.read::<bool>().map(drop),
             "config" if self.is_sandbox() => node.read::<Sandbox>().map(drop),
             "grants" => grants::read(node).map(drop),
+            "widen" => widening::read(node).map(drop),
             "required" => grants::read_interfaces(node).map(drop),
             "priority" => node.read::<Option<i32>>().map(drop),
             "budget" => node.read::<Budget>().map(drop),
@@ -133,6 +134,7 @@ impl Draft {
             required: self.read_with("required", environment, grants::read_interfaces)?,
             priority: self.read("priority", environment)?,
             budget: self.read("budget", environment)?,
+            widen: self.read_with("widen", environment, widening::read)?,
             adapter: None,
         }))
     }

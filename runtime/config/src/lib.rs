@@ -16,6 +16,7 @@ mod project;
 mod row;
 mod typed;
 mod variables;
+mod widening;
 mod wording;
 mod yaml;
 
@@ -27,4 +28,5 @@ pub use new_preset::NewPreset;
 pub use project::{Digests, Project};
 pub use row::{Budget, FileAccess, Grants, HttpGrant, MAX_COMPONENT_MB, Row, Source};
 pub use variables::Environment;
+pub use widening::{Widening, Widenings};
 pub use wording::Wording;

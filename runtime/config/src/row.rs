@@ -20,6 +20,8 @@ pub struct Row {
     /// Lower runs earlier among the listeners of an event. Overrides the manifest's.
     pub priority: Option<i32>,
     pub budget: Budget,
+    /// Only configuration sets it, so a child plugin has none.
+    pub widen: crate::Widenings,
     /// The built-in plugin that runs in its place if its file is a plain component.
     pub adapter: Option<String>,
 }

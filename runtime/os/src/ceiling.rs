@@ -66,6 +66,19 @@ impl Ceiling {
         Self { writable, unconfined: false, ..self.clone() }
     }
 
+    /// Whether `outer` allows all that this does.
+    pub fn is_within(&self, outer: &Self) -> bool {
+        let all_under = |paths: &[PathBuf], roots| paths.iter().all(|path| covers(roots, path));
+        all_under(&self.writable, &outer.writable)
+            && all_under(&outer.protected, &self.protected)
+            && all_under(&outer.git, &self.git)
+            && all_under(&outer.hidden, &self.hidden)
+            && (outer.visible.is_none() || outer.visible == self.visible)
+            && self.network <= outer.network
+            && self.unconfined <= outer.unconfined
+            && self.landlock_only <= outer.landlock_only
+    }
+
     /// `path` must have its links resolved.
     pub fn can_read(&self, path: &Path) -> bool {
         let is_on_the_way = |root: &PathBuf| path.starts_with(root) || root.starts_with(path);

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 use tenon_os::Ceiling;
-use tenon_os::process::{Child, Command, Ending, Output, Sandboxes};
+use tenon_os::process::{Child, Command, Ending, Input, Output, Sandboxes, Signal};
 
 macro_rules! run {
     ($($test:ident),* $(,)?) => {$(
@@ -22,12 +22,16 @@ fn main() {
     tenon_os::sandbox::serve_if_requested();
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
         if std::env::args().any(|argument| argument == BLOCKED) {
-            run![a_seal_holds_under_landlock_alone];
+            run![a_seal_holds_under_landlock_alone, a_terminal_works_under_landlock_alone];
             return;
         }
         run![
             streams_and_endings_are_kept_apart,
             a_command_that_cannot_start_says_why,
+            piped_input_arrives_whole_and_ends,
+            a_signal_reaches_the_commands_group,
+            a_terminal_has_a_size_a_name_and_a_foreground,
+            compartments_do_not_see_each_other,
             only_writable_folders_change,
             a_read_only_ceiling_still_has_scratch_space,
             guarded_paths_hold_when_they_appear_or_are_replaced,
@@ -345,4 +349,62 @@ async fn a_sealed_compiler_builds_but_includes_nothing_from_outside(mut place: P
         place.refuses(&compile(&format!("include_str!({outside:?})")), "No such file").await;
     }
     place.refuses(&compile(r#"env!("HOME")"#), "not defined").await;
+}
+
+async fn piped_input_arrives_whole_and_ends(place: Place) {
+    let command = Command { input: Input::Pipe, ..bash("cat") };
+    let child = place.sandboxes.spawn(&place.ceiling, command, &[]).await.unwrap();
+    let text = "0123456789".repeat(100_000);
+    let feed = async {
+        child.write(text.as_bytes()).await.unwrap();
+        child.close_input().await;
+    };
+    let ((), (stdout, _, ending)) = tokio::join!(feed, finish(&child));
+    assert!(stdout == text && ending == Ending::Code(0));
+    assert!(child.write(b"late").await.unwrap_err().to_string().contains("no more input"));
+}
+
+async fn a_signal_reaches_the_commands_group(place: Place) {
+    let child = place.start("echo up; exec sleep 300").await;
+    child.signal(Signal::TERM);
+    assert_eq!(finish(&child).await.2, Ending::Signal(15));
+}
+
+async fn in_terminal(place: &Place, script: &str) -> Child {
+    let command = Command { input: Input::Terminal { columns: 91, rows: 17 }, ..bash(script) };
+    place.sandboxes.spawn(&place.ceiling, command, &[]).await.unwrap()
+}
+
+async fn a_terminal_has_a_size_a_name_and_a_foreground(place: Place) {
+    let script = "set -m; sh -c 'echo up; exec sleep 300'; echo $? >/dev/tty; stty size; tty >/dev/stderr
+        read -r line; echo \"got $line\"; seq 3000; touch ../outside";
+    let child = in_terminal(&place, script).await;
+    assert!(matches!(child.next().await.unwrap(), Output::Stdout(_)));
+    child.signal(Signal::TERM);
+    child.write(b"typed\r").await.unwrap();
+    let (screen, _, ending) = finish(&child).await;
+    for expected in ["143\r\n", "17 91\r\n", "/dev/pts/0\r\n", "got typed\r\n", "\n3000\r\n", "Read-only"] {
+        assert!(screen.contains(expected), "{expected:?} is not in {screen}");
+    }
+    assert_eq!(ending, Ending::Code(1));
+}
+
+async fn a_terminal_works_under_landlock_alone(mut place: Place) {
+    place.ceiling.landlock_only = true;
+    assert_eq!(finish(&in_terminal(&place, "stty size").await).await.0, "17 91\r\n");
+}
+
+async fn compartments_do_not_see_each_other(place: Place) {
+    let look = "grep -qs MARK=hunter2 /proc/*/environ";
+    let holder = |compartment: Option<&str>| Command {
+        environment: vec![("MARK".into(), "hunter2".into())],
+        compartment: compartment.map(str::to_owned),
+        ..bash("echo up; sleep 300; true")
+    };
+    let apart = place.sandboxes.spawn(&place.ceiling, holder(Some("server")), &[]).await.unwrap();
+    apart.next().await.unwrap();
+    assert_ne!(place.run(look).await.2, Ending::Code(0));
+    let beside = place.sandboxes.spawn(&place.ceiling, holder(None), &[]).await.unwrap();
+    beside.next().await.unwrap();
+    place.allows(look).await;
 }

@@ -9,6 +9,7 @@ use crate::draft::{Draft, plugin_file};
 use crate::dump::Block;
 use crate::error::Result;
 use crate::row::Grants;
+use crate::widening;
 use crate::wording::Wording;
 use crate::yaml::{Entry, Node};
 
@@ -65,6 +66,7 @@ impl Summary<'_> {
             ("id", ..) => return Ok(Vec::new()),
             ("name", ..) => vec![self.plugin(node.text()?)],
             ("grants", ..) => Vec::new(),
+            ("widen", ..) if !node.has_variables() => widening::describe(&widening::read(node)?),
             ("disabled", Ok(true), _) => vec!["Turn it off.".to_owned()],
             ("disabled", Ok(false), _) => vec!["Turn it on.".to_owned()],
             ("config", _, Ok(sandbox)) if is_sandbox => sandbox_changes(&sandbox),

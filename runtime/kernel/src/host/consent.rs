@@ -65,6 +65,10 @@ impl Consent {
         self.levels().iter().find(|level| level.ceiling == scope.ceiling)
     }
 
+    pub fn is_narrowed(&self, scope: &Scope) -> bool {
+        self.level_of(scope).is_none()
+    }
+
     /// The level that granting `wish` would raise `scope` to, if it would raise it.
     fn raise(&self, scope: &Scope, wish: &wit::Wish) -> tenon_os::Result<Option<&Level>> {
         let wit::Wish::Act(act) = wish;

@@ -112,6 +112,18 @@ impl wit::HostScope for Guest {
         self.ledger.add(Scope { ceiling: Arc::new(ceiling), ..scope.clone() })
     }
 
+    fn lasting_as(
+        &mut self,
+        scope: Resource<Scope>,
+        outer: Resource<Scope>,
+    ) -> Result<Option<Resource<Scope>>> {
+        let (scope, outer) = (self.ledger.get(&scope)?, self.ledger.get(&outer)?);
+        // A permit's place has the id of the one that it was asked for, but is another.
+        let fits = Arc::ptr_eq(&scope.place, &outer.place) && scope.ceiling.is_within(&outer.ceiling);
+        let lasting = fits.then(|| Scope { ceiling: scope.ceiling.clone(), ..outer.clone() });
+        lasting.map(|scope| self.ledger.add(scope)).transpose()
+    }
+
     fn is_cancelled(&mut self, scope: Resource<Scope>) -> Result<bool> {
         Ok(self.ledger.get(&scope)?.signal.is_cancelled())
     }

@@ -3,17 +3,21 @@
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 
-use tokio::io::{AsyncReadExt, BufReader};
+use rustix::io::Errno;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf, pipe};
 use tokio::sync::{Mutex, watch};
 
-use super::{Ending, Output};
+use super::plumbing::Plumbing;
+use super::{Ending, Input, Output, Signal};
 use crate::sandbox::Sandbox;
 use crate::sandbox::wire::{self, Launch, Order, Report, Started};
 use crate::{Error, Result};
 
 const CHUNK_BYTES: usize = 64 * 1024;
+/// A terminal cannot say how much it holds, but it is less than this.
+const TERMINAL_BYTES: usize = 256 * 1024;
 
 /// Dropping it kills a command that is still running. What an ended command left in the
 /// background lives until its sandbox closes.
@@ -23,6 +27,7 @@ pub struct Child {
     /// Closed once the command and all its descendants are gone.
     report: watch::Receiver<Option<Report>>,
     streams: Mutex<Streams>,
+    input: Mutex<Option<pipe::Sender>>,
 }
 
 struct Streams {
@@ -34,8 +39,8 @@ struct Streams {
 }
 
 impl Child {
-    pub(super) async fn start(sandbox: &Sandbox, launch: &Launch) -> Result<Self> {
-        let (channel, stdout, stderr) = connect(sandbox).await.map_err(lost)?;
+    pub(super) async fn start(sandbox: &Sandbox, launch: &Launch, input: Input) -> Result<Self> {
+        let (channel, input, stdout, stderr) = connect(sandbox, input).await.map_err(lost)?;
         let (reports, mut orders) = channel.into_split();
         let mut reports = BufReader::new(reports);
         // A refusal can close the channel before the launch is sent; the answer says why.
@@ -48,7 +53,7 @@ impl Child {
         tokio::spawn(follow(reports, publish));
         let streams =
             Mutex::new(Streams { stdout, stderr, ending: None, notices: String::new(), released: false });
-        Ok(Self { orders, report, streams })
+        Ok(Self { orders, report, streams, input: Mutex::new(input) })
     }
 
     /// Cancel-safe. A command whose output is not read waits once its pipe is full.
@@ -83,6 +88,27 @@ impl Child {
         Ok(Output::Ended(ending))
     }
 
+    /// Waits while the command does not read.
+    pub async fn write(&self, bytes: &[u8]) -> Result<()> {
+        let closed = || Error::failed("INPUT_CLOSED", "the command takes no more input");
+        let mut input = self.input.lock().await;
+        let input = input.as_mut().ok_or_else(closed)?;
+        tokio::select! {
+            biased;
+            _ = self.ended() => Err(closed()),
+            written = input.write_all(bytes) => written.map_err(|_| closed()),
+        }
+    }
+
+    pub async fn close_input(&self) {
+        self.input.lock().await.take();
+    }
+
+    /// To the command's process group or, in a terminal, to the group in the foreground.
+    pub fn signal(&self, signal: Signal) {
+        self.order(Order::Signal(signal));
+    }
+
     /// Returns once the command and all its descendants are dead.
     pub async fn kill(&self) {
         self.order(Order::Kill);
@@ -98,18 +124,27 @@ impl Child {
 
     fn order(&self, order: Order) {
         // This fails only when the keeper has gone, and then there is nothing left to order.
-        let _ = rustix::io::write(self.orders.as_ref(), &[order as u8]);
+        let _ = rustix::io::write(self.orders.as_ref(), &[order.to_byte()]);
     }
 }
 
-async fn connect(sandbox: &Sandbox) -> io::Result<(UnixStream, Stream, Stream)> {
+async fn connect(
+    sandbox: &Sandbox,
+    input: Input,
+) -> io::Result<(UnixStream, Option<pipe::Sender>, Stream, Stream)> {
     let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
-    let (stdout, stdout_writer) = io::pipe()?;
-    let (stderr, stderr_writer) = io::pipe()?;
-    let ends = [theirs.as_fd(), stdout.as_fd(), stdout_writer.as_fd(), stderr.as_fd(), stderr_writer.as_fd()];
-    sandbox.submit(ends).await?;
+    let Plumbing { theirs: standard, stdin, stdout, stderr } = Plumbing::new(input, sandbox)?;
+    let [reader, out_writer, err_writer] = standard.each_ref().map(AsFd::as_fd);
+    sandbox.submit([theirs.as_fd(), reader, stdout.as_fd(), out_writer, stderr.as_fd(), err_writer]).await?;
     ours.set_nonblocking(true)?;
-    Ok((UnixStream::from_std(ours)?, Stream::new(stdout.into())?, Stream::new(stderr.into())?))
+    let stdin = stdin.map(|end| pipe::Sender::from_owned_fd_unchecked(nonblocking(end)?)).transpose()?;
+    Ok((UnixStream::from_std(ours)?, stdin, Stream::new(stdout)?, Stream::new(stderr)?))
+}
+
+/// Tokio does this itself only for a real pipe.
+fn nonblocking(end: OwnedFd) -> io::Result<OwnedFd> {
+    rustix::io::ioctl_fionbio(&end, true)?;
+    Ok(end)
 }
 
 async fn follow(mut reports: BufReader<OwnedReadHalf>, publish: watch::Sender<Option<Report>>) {
@@ -136,20 +171,25 @@ struct Stream {
 
 impl Stream {
     fn new(pipe: OwnedFd) -> io::Result<Self> {
-        Ok(Self { pipe: pipe::Receiver::from_owned_fd(pipe)?, rest: 0 })
+        Ok(Self { pipe: pipe::Receiver::from_owned_fd_unchecked(nonblocking(pipe)?)?, rest: 0 })
     }
 
     /// Never returns at the end of the stream: only the command's ending ends its output.
     async fn read(&mut self) -> io::Result<Vec<u8>> {
         let mut chunk = Vec::with_capacity(CHUNK_BYTES);
-        if self.pipe.read_buf(&mut chunk).await? == 0 {
-            std::future::pending::<()>().await;
+        match self.pipe.read_buf(&mut chunk).await {
+            Ok(0) => std::future::pending().await,
+            // This is how a terminal ends.
+            Err(error) if Errno::from_io_error(&error) == Some(Errno::IO) => std::future::pending().await,
+            read => read.map(|_| chunk),
         }
-        Ok(chunk)
     }
 
     fn mark_end(&mut self) -> io::Result<()> {
-        self.rest = rustix::io::ioctl_fionread(&self.pipe)? as usize;
+        self.rest = match rustix::termios::isatty(&self.pipe) {
+            true => TERMINAL_BYTES,
+            false => rustix::io::ioctl_fionread(&self.pipe)? as usize,
+        };
         Ok(())
     }
 
@@ -158,9 +198,12 @@ impl Stream {
             return Ok(None);
         }
         let mut chunk = vec![0; self.rest.min(CHUNK_BYTES)];
-        let length = rustix::io::read(&self.pipe, &mut chunk)?;
+        let length = match rustix::io::read(&self.pipe, &mut chunk) {
+            Err(Errno::AGAIN | Errno::IO) => 0,
+            read => read?,
+        };
         chunk.truncate(length);
-        self.rest -= length;
+        self.rest = if length == 0 { 0 } else { self.rest - length };
         Ok((length > 0).then_some(chunk))
     }
 }

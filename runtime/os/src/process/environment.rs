@@ -9,11 +9,12 @@ const CREDENTIAL_WORDS: [&str; 7] =
 
 pub(super) fn inheritable(secret_names: &[String]) -> Vec<(OsString, OsString)> {
     std::env::vars_os()
-        .filter(|(name, value)| {
-            !secret_names.iter().any(|secret| name == secret.as_str())
-                && !looks_like_credential(&name.to_string_lossy(), &value.to_string_lossy())
-        })
+        .filter(|(name, value)| !is_withheld(&name.to_string_lossy(), &value.to_string_lossy(), secret_names))
         .collect()
+}
+
+pub(super) fn is_withheld(name: &str, value: &str, secret_names: &[String]) -> bool {
+    secret_names.iter().any(|secret| name == secret) || looks_like_credential(name, value)
 }
 
 fn looks_like_credential(name: &str, value: &str) -> bool {

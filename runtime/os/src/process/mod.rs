@@ -2,6 +2,8 @@
 
 mod child;
 mod environment;
+mod plumbing;
+mod variables;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -11,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 
 pub use child::Child;
+pub use rustix::process::Signal;
 
 use crate::sandbox::Sandbox;
 use crate::sandbox::wire::Launch;
@@ -24,6 +27,21 @@ pub struct Command {
     pub directory: Option<String>,
     /// Added to what the command inherits.
     pub environment: Vec<(String, String)>,
+    pub input: Input,
+    /// Commands share a sandbox, and so see each other's processes, only within one compartment.
+    pub compartment: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Input {
+    #[default]
+    Closed,
+    Pipe,
+    /// A new pseudo-terminal, which takes the output and the errors too.
+    Terminal {
+        columns: u16,
+        rows: u16,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,7 +69,7 @@ pub struct Sandboxes {
 
 #[derive(Default)]
 struct State {
-    slots: HashMap<Ceiling, Slot>,
+    slots: HashMap<(Ceiling, Option<String>), Slot>,
     closed: bool,
 }
 
@@ -68,14 +86,15 @@ impl Sandboxes {
             },
             environment: command.environment,
             withheld: secret_names.to_vec(),
+            in_terminal: matches!(command.input, Input::Terminal { .. }),
         };
-        let slot = self.slot(ceiling)?;
-        Child::start(self.started(&slot, ceiling, secret_names).await?, &launch).await
+        let slot = self.slot(ceiling, command.compartment)?;
+        Child::start(self.started(&slot, ceiling, secret_names).await?, &launch, command.input).await
     }
 
     /// Names what confines commands under `ceiling` on this machine, or says why none can run.
     pub async fn mechanism(&self, ceiling: &Ceiling, secret_names: &[String]) -> Result<String> {
-        Ok(self.started(&self.slot(ceiling)?, ceiling, secret_names).await?.mechanism())
+        Ok(self.started(&self.slot(ceiling, None)?, ceiling, secret_names).await?.mechanism())
     }
 
     async fn started<'a>(
@@ -106,12 +125,12 @@ impl Sandboxes {
         slots.values().filter_map(|slot| slot.get()).for_each(Sandbox::close);
     }
 
-    fn slot(&self, ceiling: &Ceiling) -> Result<Slot> {
+    fn slot(&self, ceiling: &Ceiling, compartment: Option<String>) -> Result<Slot> {
         let mut state = self.state.lock();
         if state.closed {
             return Err(closed());
         }
-        let slot = state.slots.entry(ceiling.clone()).or_default();
+        let slot = state.slots.entry((ceiling.clone(), compartment)).or_default();
         if slot.get().is_some_and(Sandbox::has_ended) {
             *slot = Slot::default();
         }

@@ -5,6 +5,7 @@ mod linux;
 #[cfg(any(target_os = "macos", test))]
 #[cfg_attr(target_os = "linux", allow(dead_code))]
 mod seatbelt;
+mod session;
 pub(crate) mod wire;
 
 #[cfg(target_os = "linux")]

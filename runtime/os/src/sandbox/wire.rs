@@ -7,6 +7,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use rustix::process::Signal;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
@@ -14,8 +15,9 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 use crate::Error;
 use crate::process::Ending;
 
-/// A command's channel, then the reading and writing ends of its output, then of its errors.
-pub(crate) type Ends<Fd> = [Fd; 5];
+/// A command's channel and its input, then the reading and writing ends of its output, then of its
+/// errors. A terminal's two sides stand for the ends of the output.
+pub(crate) type Ends<Fd> = [Fd; 6];
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Launch {
@@ -25,6 +27,8 @@ pub(crate) struct Launch {
     pub environment: Vec<(String, String)>,
     /// Variables that the command must not inherit.
     pub withheld: Vec<String>,
+    /// Its input is a terminal, which it is to control.
+    pub in_terminal: bool,
 }
 
 pub(crate) type Started = Result<(), NotStarted>;
@@ -47,11 +51,30 @@ pub(crate) struct Report {
 
 /// Sent as one byte.
 #[derive(Clone, Copy)]
-#[repr(u8)]
 pub(crate) enum Order {
     Kill,
     /// The host has read all that it wants: discard whatever else is printed.
     Release,
+    Signal(Signal),
+}
+
+impl Order {
+    const RELEASE: u8 = u8::MAX;
+
+    pub fn to_byte(self) -> u8 {
+        match self {
+            Self::Kill => 0,
+            Self::Release => Self::RELEASE,
+            Self::Signal(signal) => signal.as_raw() as u8,
+        }
+    }
+
+    pub fn from_byte(byte: u8) -> Self {
+        match byte {
+            Self::RELEASE => Self::Release,
+            _ => Signal::from_named_raw(byte.into()).map_or(Self::Kill, Self::Signal),
+        }
+    }
 }
 
 pub(crate) async fn send(to: &mut (impl AsyncWrite + Unpin), message: &impl Serialize) -> io::Result<()> {

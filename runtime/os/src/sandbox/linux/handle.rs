@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::os::fd::{BorrowedFd, OwnedFd};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -23,6 +23,7 @@ type Environment = [(OsString, OsString)];
 pub(crate) struct Sandbox {
     control: UnixStream,
     confinement: Confinement,
+    warden: u32,
 }
 
 impl Sandbox {
@@ -49,7 +50,7 @@ impl Sandbox {
         let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
         // This path still leads to the running program after an upgrade replaces its file.
         // Tokio reaps the warden when it ends.
-        tokio::process::Command::new("/proc/self/exe")
+        let warden = tokio::process::Command::new("/proc/self/exe")
             .arg0(WARDEN_NAME)
             .env_clear()
             .envs(environment.iter().cloned())
@@ -64,12 +65,20 @@ impl Sandbox {
         let mut control = UnixStream::from_std(ours)?;
         wire::send(&mut control, &Plan { ceiling: ceiling.clone(), confinement }).await?;
         wire::receive::<Ready>(&mut BufReader::new(&mut control)).await??;
-        Ok(Self { control, confinement })
+        Ok(Self { control, confinement, warden: warden.id().unwrap_or_default() })
     }
 
     /// Asks for a keeper that will serve these ends.
     pub(crate) async fn submit(&self, ends: Ends<BorrowedFd<'_>>) -> io::Result<()> {
         self.control.async_io(Interest::WRITABLE, || passing::send(&self.control, &ends)).await
+    }
+
+    /// Where terminals come from. Commands can open by name only those of their own `/dev/pts`.
+    pub(crate) fn terminal_source(&self) -> PathBuf {
+        match self.confinement {
+            Confinement::Namespaces => format!("/proc/{}/root/dev/pts/ptmx", self.warden).into(),
+            Confinement::LandlockOnly | Confinement::None => "/dev/ptmx".into(),
+        }
     }
 
     pub(crate) fn mechanism(&self) -> String {

@@ -13,13 +13,14 @@ use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, wait};
 use super::tree::{self, ChildSignals};
 use super::{During, Remains};
 use crate::process::Ending;
+use crate::sandbox::session;
 use crate::sandbox::wire::{self, Ends, Launch, NotStarted, Order, Report, Started};
 
 pub(super) fn run(ends: Ends<OwnedFd>, warden: UnixStream) -> io::Result<()> {
-    let [channel, stdout, stdout_writer, stderr, stderr_writer] = ends;
+    let [channel, stdin, stdout, stdout_writer, stderr, stderr_writer] = ends;
     let channel = UnixStream::from(channel);
     tree::adopt_orphans()?;
-    let command = match start(wire::receive_blocking(&channel)?, stdout_writer, stderr_writer) {
+    let command = match start(wire::receive_blocking(&channel)?, [stdin, stdout_writer, stderr_writer]) {
         Ok(command) => command,
         Err(error) => return wire::send_blocking(&channel, &Started::Err(NotStarted(error.to_string()))),
     };
@@ -30,15 +31,21 @@ pub(super) fn run(ends: Ends<OwnedFd>, warden: UnixStream) -> io::Result<()> {
     Keeper { running: Some(command), host: Some(channel), warden, pipes, discarding: false }.keep(&signals)
 }
 
-fn start(launch: Launch, stdout: OwnedFd, stderr: OwnedFd) -> io::Result<Pid> {
-    let Launch { program, arguments, directory, environment, withheld } = launch;
+fn start(launch: Launch, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<Pid> {
+    let Launch { program, arguments, directory, environment, withheld, in_terminal } = launch;
     std::env::set_current_dir(&directory).during(format_args!("cannot work in {}", directory.display()))?;
     let mut command = Command::new(&program);
     for name in withheld {
         command.env_remove(name);
     }
     command.args(arguments).env("PWD", directory).envs(environment);
-    let child = command.stdout(stdout).stderr(stderr).process_group(0).spawn();
+    if in_terminal {
+        // SAFETY: it allocates nothing and takes no lock.
+        unsafe { command.pre_exec(|| session::begin(true)) };
+    } else {
+        command.process_group(0);
+    }
+    let child = command.stdin(stdin).stdout(stdout).stderr(stderr).spawn();
     Ok(Pid::from_child(&child.during(format_args!("cannot run `{program}`"))?))
 }
 
@@ -62,12 +69,17 @@ impl Keeper {
                 tree::wait_readable([Some(signals.as_fd()), host, stdout, stderr])?;
             signals.clear();
             for (pipe, printed) in self.pipes.iter_mut().zip(printed) {
-                pipe.take_if(|pipe| printed && discard(pipe) == Ok(0));
+                pipe.take_if(|pipe| printed && matches!(discard(pipe), Ok(0) | Err(Errno::IO)));
             }
             if ordered {
                 match self.next_order() {
                     Order::Kill => return self.kill(),
                     Order::Release => self.discarding = true,
+                    Order::Signal(signal) => {
+                        if let Some(command) = self.running {
+                            session::signal(command, self.pipes[0].as_ref(), signal);
+                        }
+                    }
                 }
             }
         }
@@ -99,7 +111,7 @@ impl Keeper {
     fn next_order(&mut self) -> Order {
         let mut byte = [0];
         if self.host.as_ref().is_some_and(|mut host| host.read_exact(&mut byte).is_ok()) {
-            return if byte[0] == Order::Release as u8 { Order::Release } else { Order::Kill };
+            return Order::from_byte(byte[0]);
         }
         self.host = None;
         if self.running.is_some() { Order::Kill } else { Order::Release }

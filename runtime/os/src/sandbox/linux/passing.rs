@@ -9,7 +9,7 @@ use rustix::net::{
     SendFlags, recvmsg, sendmsg,
 };
 
-const MAX_ENDS: usize = 6;
+const MAX_ENDS: usize = 7;
 const SPACE: usize = rustix::cmsg_space!(ScmRights(MAX_ENDS));
 
 pub(super) fn send(socket: impl AsFd, ends: &[BorrowedFd<'_>]) -> io::Result<()> {

@@ -56,8 +56,8 @@ impl<'a> Relay<'a> {
         match self.guard().and_then(|()| UnixStream::pair()) {
             Ok((ours, theirs)) => {
                 self.keepers.push(ours);
-                let [channel, out, out_writer, err, err_writer] = ends.each_ref().map(AsFd::as_fd);
-                passing::send(supervisor, &[theirs.as_fd(), channel, out, out_writer, err, err_writer])
+                let ends = ends.each_ref().map(AsFd::as_fd);
+                passing::send(supervisor, &[&[theirs.as_fd()], &ends[..]].concat())
             }
             Err(error) => {
                 let [channel, ..] = ends;

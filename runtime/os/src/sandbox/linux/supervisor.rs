@@ -68,7 +68,7 @@ fn serve(warden: UnixStream, connector: Option<Pid>) -> io::Result<()> {
             reap(&mut keepers, connector)?;
         }
         if asked {
-            let [line, ends @ ..] = passing::receive::<6>(&warden)?;
+            let [line, ends @ ..] = passing::receive::<7>(&warden)?;
             match tree::fork() {
                 Ok(Some(keeper)) => _ = keepers.insert(keeper, line),
                 Ok(None) => {

@@ -62,9 +62,13 @@ impl Sandbox {
     }
 
     pub(crate) async fn submit(&self, ends: Ends<BorrowedFd<'_>>) -> io::Result<()> {
-        let [channel, out, out_writer, err, err_writer] = ends.map(|end| end.try_clone_to_owned());
-        tokio::spawn(keeper::run(self.0.clone(), [channel?, out?, out_writer?, err?, err_writer?]));
+        let [channel, input, out, out_writer, err, err_writer] = ends.map(|end| end.try_clone_to_owned());
+        tokio::spawn(keeper::run(self.0.clone(), [channel?, input?, out?, out_writer?, err?, err_writer?]));
         Ok(())
+    }
+
+    pub(crate) fn terminal_source(&self) -> PathBuf {
+        "/dev/ptmx".into()
     }
 
     pub(crate) fn mechanism(&self) -> String {
@@ -89,7 +93,7 @@ impl Shared {
         let is_passed_on = |name: &OsString| !launch.withheld.iter().any(|secret| name == secret.as_str());
         command.env_clear().envs(self.environment.iter().filter(|(name, _)| is_passed_on(name)).cloned());
         command.env("TMPDIR", &self.ceiling.temp).env("PWD", &launch.directory).envs(launch.environment);
-        command.args(launch.arguments).current_dir(launch.directory).stdin(Stdio::null());
+        command.args(launch.arguments).current_dir(launch.directory);
         command
     }
 }

@@ -58,7 +58,9 @@ async fn a_command_reports_its_ending_and_its_background_ends_with_the_sandbox()
     let sandbox = Sandbox::start(&ceiling, vec![("SECRET".into(), "hidden".into())]).await.unwrap();
     let (host, theirs) = UnixStream::pair().unwrap();
     let (output, writer) = io::pipe().unwrap();
-    let ends = [theirs.as_fd(), output.as_fd(), writer.as_fd(), output.as_fd(), writer.as_fd()];
+    let input = fs::File::open("/dev/null").unwrap();
+    let ends =
+        [theirs.as_fd(), input.as_fd(), output.as_fd(), writer.as_fd(), output.as_fd(), writer.as_fd()];
     sandbox.submit(ends).await.unwrap();
     drop((theirs, writer));
 
@@ -69,6 +71,7 @@ async fn a_command_reports_its_ending_and_its_background_ends_with_the_sandbox()
         directory: ceiling.workspace.clone(),
         environment: Vec::new(),
         withheld: vec!["SECRET".into()],
+        in_terminal: false,
     };
     wire::send(&mut host, &launch).await.unwrap();
     assert!(wire::receive::<Started>(&mut host).await.unwrap().is_ok());

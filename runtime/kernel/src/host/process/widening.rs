@@ -1,0 +1,79 @@
+//! Applies a row's `widen` to a program that a person configured.
+
+use std::path::{Path, PathBuf};
+
+use tenon_config::Widening;
+use tenon_os::credentials::Credentials;
+use tenon_os::process::Command;
+use tenon_os::{Ceiling, Error, Result, files};
+
+use super::wit::Configured;
+use crate::fiber::Fiber;
+use crate::kernel::Core;
+use crate::scope::Scope;
+
+/// Returns the ceiling for the command to run under.
+pub(super) fn apply(
+    core: &Core,
+    fiber: &Fiber,
+    scope: &Scope,
+    configured: &Configured,
+    command: &mut Command,
+) -> Result<Ceiling> {
+    let (row, name) = (&fiber.row, &configured.name);
+    let widening = row.widen.get(name).or(row.widen.get("*")).cloned().unwrap_or_default();
+    let stored = Credentials::in_home(&core.home);
+    if configured.expand_variables {
+        let secrets: Vec<_> = core.secret_names.lock().iter().cloned().collect();
+        command.expand(&widening.env, &stored, &secrets, |variable| {
+            Error::Denied(format!(
+                "{name:?} asks for {variable}, which is withheld as a credential; to allow it, add to a \
+                 patch: - {{ id: {}, widen: {{ {name:?}: {{ env: [{variable}] }} }} }}",
+                row.id
+            ))
+        })?;
+    }
+    command.pass_on(&widening.env, &stored)?;
+    // Whatever shares its sandbox could read its environment and write to its pipes.
+    command.compartment = Some(format!("{}/{name}", row.id));
+    widened(&scope.ceiling, &widening, core.consent.is_narrowed(scope))
+}
+
+/// Whoever narrowed a scope meant it, so there the sandbox stays and the workspace is left as it is.
+fn widened(base: &Ceiling, widening: &Widening, is_narrowed: bool) -> Result<Ceiling> {
+    let mut ceiling = base.clone();
+    ceiling.network |= widening.network || widening.unsandboxed;
+    if widening.unsandboxed && !is_narrowed {
+        return Ok(Ceiling { unconfined: true, ..ceiling });
+    }
+    for path in &widening.readable {
+        let path = locate(base, path)?;
+        ceiling.hidden.retain(|hidden| *hidden != path);
+    }
+    for path in &widening.writable {
+        let path = locate(base, path)?;
+        if !is_narrowed || !(path.starts_with(&base.workspace) || base.workspace.starts_with(&path)) {
+            ceiling.writable.push(path);
+        }
+    }
+    Ok(ceiling)
+}
+
+fn locate(base: &Ceiling, path: &Path) -> Result<PathBuf> {
+    let homeless = || Error::Unavailable(format!("`widen` names {}, but HOME is not set", path.display()));
+    let named = match path.strip_prefix("~") {
+        Ok(rest) => std::env::home_dir().ok_or_else(homeless)?.join(rest),
+        Err(_) => base.workspace.join(path),
+    };
+    let unhidden = Ceiling { hidden: Vec::new(), ..base.clone() };
+    let found = PathBuf::from(files::resolve(&unhidden, &named.to_string_lossy())?);
+    // The agent could have put a link there, to have the program given some other folder.
+    if found != named && named.starts_with(&base.workspace) && !found.starts_with(&base.workspace) {
+        return Err(Error::Denied(format!(
+            "`widen` names {}, which leads out of the workspace; name {} itself",
+            path.display(),
+            found.display()
+        )));
+    }
+    Ok(found)
+}
