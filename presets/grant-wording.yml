@@ -29,6 +29,8 @@ import:
   tenon:agent/session-reader: read the whole conversation
   tenon:agent/session-writer: write to the session's log
   tenon:agent/session-query: search and read this folder's stored sessions
+  tenon:agent/session-archive: read this folder's stored sessions, whole
+  tenon:agent/session-keeper: copy, rename and delete this folder's sessions, and undo their changes to files
   tenon:agent/persistence: read and write every stored session
   tenon:agent/approvals: list and take back what you have allowed for always
 provide:

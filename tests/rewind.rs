@@ -118,7 +118,7 @@ fn a_turn_that_was_summarised_away_can_be_returned_to() {
     );
     assert_contains(
         &rig.run(&["session", "rewind", "last", "--turn", "4"]).assert_code(2).stderr,
-        "its last is 3",
+        "choose from 1 to 3",
     );
     assert_eq!(rig.run(&["session", "rewind", "last", "--turn", "3"]).assert_code(0).stderr, "");
     let next =

@@ -20,6 +20,15 @@
         import: [tenon:agent/persistence]
         store: sessions
 
+    - id: session-keeper
+      name: session-keeper
+      disabled: true
+      grants:
+        provide: [tenon:agent/session-archive, tenon:agent/session-keeper]
+        import: [tenon:agent/persistence, tenon:agent/sessions, tenon:agent/session-reader, tenon:agent/session-writer]
+        allow: { append: [session/title] }
+        files: write
+
     - id: session-title
       name: session-title
       disabled: true

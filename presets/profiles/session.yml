@@ -4,17 +4,19 @@ preset: standard
 patch:
   - id: session-index
     disabled: false
+  - id: session-keeper
+    disabled: false
   - insert:
       - id: app-session
         name: app-session
         grants:
           console: true
           scopes: true
-          files: write
+          files: read
           provide: [tenon:kernel/app]
           import:
             - tenon:agent/persistence
             - tenon:agent/session-query
-            - tenon:agent/sessions
-            - tenon:agent/session-writer
-          allow: { browse: [everywhere], append: [session/title] }
+            - tenon:agent/session-archive
+            - tenon:agent/session-keeper
+          allow: { browse: [everywhere] }

@@ -2,6 +2,7 @@
 
 pub mod change;
 mod checkpoint;
+pub mod copy;
 pub mod digest;
 pub mod header;
 pub mod line;
@@ -12,6 +13,7 @@ pub mod request;
 mod state;
 pub mod summary;
 pub mod surface;
+pub mod transcript;
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 

@@ -4,13 +4,13 @@ use std::fmt::Display;
 
 use serde_json::Value;
 use tenon_log::header::HeaderLine;
-use tenon_log::line;
+use tenon_log::{copy, line};
 use tenon_sdk::{Error, Result, files, scopes};
 
 use crate::arguments::{Arguments, usage, workspace};
 use crate::screen::remark;
 use crate::unpack::Unpacker;
-use crate::{copy, dsh};
+use crate::{dsh, fork};
 
 const MAX_BYTES: usize = 64 << 20;
 
@@ -44,7 +44,7 @@ pub async fn run(words: Vec<String>) -> Result<()> {
         }
         Ok(())
     };
-    copy::make(header, fill).await?;
+    fork::announce(copy::make(header, fill).await?).await?;
     if unpacker.is_torn {
         remark("warning: the file ends in an unfinished write, which was left out").await;
     }

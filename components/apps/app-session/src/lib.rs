@@ -2,14 +2,12 @@
 
 mod arguments;
 mod browse;
-mod copy;
 mod dsh;
 mod export;
 mod fork;
 mod import;
 mod manage;
 mod prompt;
-mod restore;
 mod rewind;
 mod screen;
 mod show;
@@ -36,7 +34,7 @@ struct Config {
 
 struct SessionApp;
 
-tenon_sdk::plugin!(SessionApp, exports: [app], optional: [persistence, session_query, sessions, session_writer]);
+tenon_sdk::plugin!(SessionApp, exports: [app], optional: [persistence, session_archive, session_keeper, session_query]);
 
 impl Plugin for SessionApp {
     type Config = Config;

@@ -1,9 +1,7 @@
 //! `title` and `delete`.
 
-use serde_json::json;
-use tenon_log::summary::{MAX_TITLE_CHARACTERS, TITLE_EVENT};
-use tenon_sdk::types::Item;
-use tenon_sdk::{Result, persistence, scopes, session_query, session_writer, sessions};
+use tenon_log::summary::MAX_TITLE_CHARACTERS;
+use tenon_sdk::{Result, scopes, session_keeper, session_query};
 
 use crate::arguments::{self, Arguments, usage};
 use crate::screen::remark;
@@ -16,10 +14,7 @@ pub async fn title(words: Vec<String>) -> Result<()> {
             "give the id of a session, then a title of 1 to {MAX_TITLE_CHARACTERS} characters"
         )));
     }
-    let (scope, _place) = scopes::own().nest();
-    let _session = sessions::open(&scope, arguments::session(&words[0]).await?).await?;
-    let titled = Item::event(TITLE_EVENT, json!({ "title": title.trim(), "source": { "kind": "user" } }));
-    session_writer::append(&scope, vec![titled], true).await
+    session_keeper::rename(&scopes::own(), arguments::session(&words[0]).await?, title).await
 }
 
 pub async fn delete(words: Vec<String>) -> Result<()> {
@@ -32,7 +27,7 @@ pub async fn delete(words: Vec<String>) -> Result<()> {
     }
     let deleted = async {
         for id in ids {
-            persistence::open(id.clone()).await?.delete().await?;
+            session_keeper::delete(&scopes::own(), id.clone()).await?;
             remark(&format!("Deleted {id}.")).await;
         }
         Ok(())

@@ -11,7 +11,6 @@ use tenon_sdk::{Error, Result};
 
 use crate::arguments::{Arguments, usage};
 use crate::screen::{print, print_json};
-use crate::timeline;
 use crate::totals::estimated_tokens;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -109,7 +108,7 @@ impl Prompt {
         for (seq, message) in &self.messages {
             let (source, tokens) = (message.source_kind(), estimated_tokens(message));
             text += &format!("\n== message {seq}, from {source}, about {tokens} tokens\n");
-            for (label, part) in timeline::parts(message) {
+            for (label, part) in tenon_log::transcript::parts(message) {
                 text += &if label == source { format!("{part}\n") } else { format!("[{label}] {part}\n") };
             }
         }

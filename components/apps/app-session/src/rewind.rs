@@ -1,17 +1,11 @@
 //! `rewind`: goes back to the end of a turn, in a copy of the session and, if asked, in the files.
 
-use std::collections::BTreeMap;
-use std::ops::ControlFlow;
-
-use tenon_log::change::{self, FileChange};
-use tenon_log::line::Envelope;
-use tenon_log::{Reader, State};
 use tenon_sdk::console::{self, Channel};
-use tenon_sdk::{Error, Result, persistence};
+use tenon_sdk::types::{Cut, FileFate};
+use tenon_sdk::{Error, Result, persistence, scopes, session_keeper};
 
-use crate::arguments::{Arguments, usage, workspace};
-use crate::fork::copy_start;
-use crate::restore::Plan;
+use crate::arguments::{Arguments, usage};
+use crate::fork;
 use crate::screen::remark;
 
 pub async fn run(words: Vec<String>) -> Result<()> {
@@ -19,47 +13,35 @@ pub async fn run(words: Vec<String>) -> Result<()> {
     let id = arguments.session().await?;
     let turn =
         arguments.number::<u32>("turn")?.ok_or_else(|| usage("give the last turn to keep, as --turn N"))?;
-    // Its lock keeps an agent from changing the same files meanwhile.
-    let _idle = if arguments.has("files") { Some(persistence::open(id.clone()).await?) } else { None };
-
-    let mut reader = Reader::peek(&id).await?;
-    let folder = reader.header.cwd.clone();
-    let (mut length, mut changes) = ((turn == 0).then_some(0), BTreeMap::<String, Vec<FileChange>>::new());
-    let visit = |state: &mut State, event: &Envelope| {
-        if event.kind == "turn/end" && state.progress.turn == turn {
-            length = Some(state.next_seq);
-        }
-        if length.is_some() && event.kind == change::TYPE {
-            let change: FileChange = serde_json::from_str(event.data())
-                .map_err(|cause| Error::failed("CORRUPT", format!("event {}: {cause}", event.seq)))?;
-            changes.entry(change.path.clone()).or_default().push(change);
-        }
-        Ok(ControlFlow::Continue(()))
-    };
-    let mut state = State::default();
-    reader.walk(&mut state, visit).await?;
-    let length = length.ok_or_else(|| {
-        let last = state.progress.turn;
-        Error::failed("NOT_FOUND", format!("session `{id}` has no finished turn {turn}; its last is {last}"))
-    })?;
+    let restore =
+        async |carry_out| session_keeper::restore_files(&scopes::own(), id.clone(), turn, carry_out).await;
 
     if arguments.has("files") {
-        if folder != workspace() {
-            return Err(Error::failed(
-                "WRONG_FOLDER",
-                format!("its files are in {folder}; rewind it from there"),
-            ));
+        // Its lock keeps an agent from changing the same files meanwhile.
+        let _idle = persistence::open(id.clone()).await?;
+        let plan = restore(false).await?;
+        remark(
+            &(plan.iter().map(describe).collect::<String>() + "What commands have changed is not restored."),
+        )
+        .await;
+        if plan.iter().any(|(_, fate)| !matches!(fate, FileFate::Leave(_))) {
+            if !arguments.has("yes") {
+                confirm().await?;
+            }
+            restore(true).await?;
         }
-        let plan = Plan::new(changes).await;
-        remark(&plan.to_string()).await;
-        if plan.has_work() && !arguments.has("yes") {
-            confirm().await?;
-        }
-        plan.carry_out().await?;
-    } else if !changes.is_empty() {
-        remark(&format!("{} changed files stay as they are; --files restores them.", changes.len())).await;
+    } else if let changed @ 1.. = restore(false).await.map_or(0, |plan| plan.len()) {
+        remark(&format!("{changed} changed files stay as they are; --files restores them.")).await;
     }
-    copy_start(&id, length, false).await
+    fork::copy(id, Cut::Turn(turn), false).await
+}
+
+fn describe((path, fate): &(String, FileFate)) -> String {
+    match fate {
+        FileFate::Restore => format!("restore  {path:?}\n"),
+        FileFate::Remove => format!("remove   {path:?}\n"),
+        FileFate::Leave(why) => format!("leave    {path:?}: {why}\n"),
+    }
 }
 
 async fn confirm() -> Result<()> {

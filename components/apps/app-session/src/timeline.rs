@@ -5,7 +5,7 @@ use tenon_app::glimpse;
 use tenon_log::State;
 use tenon_log::line::Envelope;
 use tenon_log::summary::{date, model_named};
-use tenon_sdk::types::{Block, Message};
+use tenon_log::transcript::parts;
 
 const WIDTH: usize = 100;
 
@@ -40,20 +40,6 @@ pub fn lines(state: &State, event: &Envelope, in_full: bool) -> String {
         "session-log-deepseek/delivery-accepted" => String::new(),
         kind => line(kind, event.data()),
     }
-}
-
-/// Each block with a label that says whose it is. An empty message is one empty part.
-pub fn parts(message: &Message) -> Vec<(String, String)> {
-    let source = if message.is_error { "tool error".into() } else { message.source_kind() };
-    let parts = message.content.iter().map(|block| match block {
-        Block::Text(text) => (source.clone(), text.clone()),
-        Block::Reasoning(text) => ("thinking".into(), text.clone()),
-        Block::ToolCall(call) => (format!("call {}", call.name), call.arguments.clone()),
-        Block::Image(image) => {
-            (source.clone(), format!("[{}, {} bytes]", image.media_type, image.base64.len() / 4 * 3))
-        }
-    });
-    if message.content.is_empty() { vec![(source.clone(), String::new())] } else { parts.collect() }
 }
 
 /// Lines are joined, since the first is often only a tag.

@@ -1,14 +1,14 @@
 //! A new session that starts with the events of another log.
 
 use serde_json::{Value, json};
-use tenon_log::header::HeaderLine;
-use tenon_log::line::{self, Envelope, MAX_APPEND_BYTES};
-use tenon_log::{State, since_epoch};
 use tenon_sdk::persistence::{self, Log};
+use tenon_sdk::types::Copied;
 use tenon_sdk::{Error, Result};
 use uuid::Uuid;
 
-use crate::screen::{print, remark};
+use crate::header::HeaderLine;
+use crate::line::{self, Envelope, MAX_APPEND_BYTES};
+use crate::{State, since_epoch};
 
 const FRAME_BYTES: usize = 1 << 20;
 const INBOX_EVENT: &str = "agent/inbox/spliced";
@@ -18,24 +18,25 @@ pub struct Copy {
     /// That of the lines so far. A line that a resume would refuse is refused here.
     state: State,
     unstored: String,
+    remarks: Vec<String>,
 }
 
-/// Has `fill` write a session under a new id, and prints that. A failure leaves no session behind.
-pub async fn make(mut header: HeaderLine, fill: impl AsyncFnOnce(&mut Copy) -> Result<()>) -> Result<()> {
+/// Has `fill` write a session under a new id. A failure leaves no session behind.
+pub async fn make(mut header: HeaderLine, fill: impl AsyncFnOnce(&mut Copy) -> Result<()>) -> Result<Copied> {
     header.id = format!("session-{}", Uuid::new_v4());
     let log = persistence::create(header.id.clone(), header.cwd.clone(), header.encode()?).await?;
-    let mut copy = Copy { log, state: State::default(), unstored: String::new() };
+    let mut copy = Copy { log, state: State::default(), unstored: String::new(), remarks: Vec::new() };
     let filled = async {
         fill(&mut copy).await?;
         copy.finish().await
     };
     if let Err(error) = filled.await {
         if let Err(error) = copy.log.delete().await {
-            remark(&format!("warning: the unfinished session `{}` is still there: {error}", header.id)).await;
+            tenon_sdk::warn!("the unfinished session `{}` is still there: {error}", header.id);
         }
         return Err(error);
     }
-    print(&format!("{}\n", header.id)).await
+    Ok(Copied { id: header.id, remarks: copy.remarks })
 }
 
 impl Copy {
@@ -62,7 +63,8 @@ impl Copy {
         let splice: Value = splice.and_then(|data| serde_json::from_str(data).ok()).unwrap_or_default();
         if splice["kept"].is_object() || splice["inserted"].get(0).is_some() {
             self.add_event(INBOX_EVENT, json!({ "target": "next-turn", "start": 0, "inserted": [] })).await?;
-            remark("Input that was still waiting for a turn will not run in the new session.").await;
+            self.remarks
+                .push("Input that was still waiting for a turn will not run in the new session.".into());
         }
         self.add_event("session/end-seed", json!({ "inherited": true })).await?;
         self.state.surface.digest()?;

@@ -1,0 +1,119 @@
+//! Undoes logged changes to files, but only where nothing else has touched them.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use tenon_log::change::{self, FileChange, hash};
+use tenon_log::line::Envelope;
+use tenon_log::{Reader, State};
+use tenon_sdk::types::FileFate;
+use tenon_sdk::{Blob, Error, Result, Scope, files};
+
+use crate::fork::no_such_turn;
+
+/// Above all that `write` and `edit` can make.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+const CHANGED: &str = "something else has changed it";
+
+/// `None` is a file that does not exist.
+type Content = Option<Vec<u8>>;
+
+/// One file is held at a time, so that memory follows the largest and not their sum.
+pub async fn run(
+    scope: &Scope,
+    reader: Reader,
+    turn: u32,
+    carry_out: bool,
+) -> Result<Vec<(String, FileFate)>> {
+    let folder = &reader.header.cwd;
+    if *folder != scope.ceiling().workspace {
+        return Err(Error::failed(
+            "WRONG_FOLDER",
+            format!("its files are in {folder}; rewind it from there"),
+        ));
+    }
+    let mut fates = Vec::new();
+    for (path, changes) in changes_after(reader, turn).await? {
+        let fate = match earlier(scope, &path, &changes).await {
+            Ok(None) => continue,
+            Ok(Some(content)) => {
+                if carry_out {
+                    put_back(scope, &path, content.as_deref()).await.map_err(|why| {
+                        Error::failed(
+                            "IO",
+                            format!("stopped at {path}: {why}\n  run it again to go on from there"),
+                        )
+                    })?;
+                }
+                if content.is_some() { FileFate::Restore } else { FileFate::Remove }
+            }
+            Err(why) => FileFate::Leave(why),
+        };
+        fates.push((path, fate));
+    }
+    Ok(fates)
+}
+
+async fn put_back(scope: &Scope, path: &str, content: Option<&[u8]>) -> Result<()> {
+    match content {
+        Some(bytes) => files::write(scope, path.into(), &Blob::from_bytes(bytes)?).await,
+        None => files::remove(scope, path.into()).await,
+    }
+}
+
+async fn changes_after(mut reader: Reader, turn: u32) -> Result<BTreeMap<String, Vec<FileChange>>> {
+    let (mut is_past, mut changes) = (turn == 0, BTreeMap::<String, Vec<FileChange>>::new());
+    let visit = |state: &mut State, event: &Envelope| {
+        is_past |= event.kind == "turn/end" && state.progress.turn == turn;
+        if is_past && event.kind == change::TYPE {
+            let change: FileChange = serde_json::from_str(event.data())
+                .map_err(|cause| Error::failed("CORRUPT", format!("event {}: {cause}", event.seq)))?;
+            changes.entry(change.path.clone()).or_default().push(change);
+        }
+        Ok(ControlFlow::Continue(()))
+    };
+    let mut state = State::default();
+    reader.walk(&mut state, visit).await?;
+    if is_past { Ok(changes) } else { Err(no_such_turn(&reader.id, turn, &state)) }
+}
+
+/// What the file held before all of `changes`, unless it holds that now; or why it is to be left.
+async fn earlier(scope: &Scope, path: &str, changes: &[FileChange]) -> Result<Option<Content>, String> {
+    if path.split('/').any(|part| part.eq_ignore_ascii_case(".git")) {
+        return Err("it is git's".into());
+    }
+    let mut content = current(scope, path).await?;
+    let mut state = content.as_deref().map(hash);
+    if changes.first().is_none_or(|first| first.before == state) {
+        return Ok(None);
+    }
+    for change in changes.iter().rev() {
+        // A change is logged first, so one that then failed is in the log too.
+        if state == change.before {
+            continue;
+        }
+        let after = content.filter(|_| state.as_ref() == Some(&change.after)).ok_or(CHANGED)?;
+        let undo = |_| change.undo(&after).ok_or("the log does not have its earlier content");
+        content = change.before.as_ref().map(undo).transpose()?;
+        state.clone_from(&change.before);
+    }
+    let ceiling = scope.ceiling();
+    let is_writable = ceiling.writable.iter().any(|root| std::path::Path::new(path).starts_with(root));
+    if ceiling.sandboxed && !is_writable {
+        return Err("it is outside what --permission allows".into());
+    }
+    Ok(Some(content))
+}
+
+async fn current(scope: &Scope, path: &str) -> Result<Content, String> {
+    match files::stat(scope, path.into()).await {
+        Err(error) if error.code() == "FS_NOT_FOUND" => Ok(None),
+        Err(error) => Err(error.to_string()),
+        // Logged paths have no links in them, so one has been put in the way.
+        Ok(info) if info.path != path || info.size > MAX_FILE_BYTES => Err(CHANGED.into()),
+        Ok(_) => match files::read(scope, path.into(), 0, MAX_FILE_BYTES).await {
+            Ok(blob) => Ok(Some(blob.to_vec())),
+            Err(error) => Err(error.to_string()),
+        },
+    }
+}
