@@ -10,6 +10,7 @@ pub mod json;
 mod outcome;
 pub mod progress;
 pub mod view;
+pub mod workspace;
 
 use std::pin::pin;
 use std::rc::Rc;

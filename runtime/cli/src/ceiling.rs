@@ -8,6 +8,7 @@ use tenon_os::{Ceiling, git};
 
 use crate::arguments::Permission;
 use crate::folders::{Folders, resolve_links};
+use crate::launch::Blueprint;
 
 const PROJECT_CONFIGURATION: &str = ".tenon";
 
@@ -38,6 +39,36 @@ const HIDDEN_IN_USER_HOME: [&str; 22] = [
     ".local/share/keyrings",
     "Library/Keychains",
 ];
+
+/// The ceiling of each permission in one workspace. All are fixed at once, before anything that the
+/// model runs there can move a link under them.
+pub struct Levels([Ceiling; 3]);
+
+impl Levels {
+    const PERMISSIONS: [Permission; 3] =
+        [Permission::ReadOnly, Permission::WorkspaceWrite, Permission::DangerFullAccess];
+
+    pub fn new(blueprint: &Blueprint, folders: &Folders, home: &Path) -> Result<Self> {
+        let Blueprint { sandbox, files, project, protected, .. } = blueprint;
+        let loaded = [files.clone(), project.standing.files(), protected.clone()].concat();
+        let [a, b, c] =
+            Self::PERMISSIONS.map(|permission| for_launch(permission, sandbox, folders, home, &loaded));
+        Ok(Self([a?, b?, c?]))
+    }
+
+    pub fn of(&self, permission: Permission) -> Ceiling {
+        self.0[permission as usize].clone()
+    }
+
+    pub fn named(&self) -> Vec<(String, Ceiling)> {
+        Self::PERMISSIONS.map(|permission| (permission.name(), self.of(permission))).into()
+    }
+
+    /// The widest that has a sandbox. A person can let a read-only agent write in the workspace.
+    pub fn guarded(&self) -> Ceiling {
+        self.of(Permission::WorkspaceWrite)
+    }
+}
 
 /// `home` is the user's `TENON_HOME`, which a scratch launch guards beside its own. `loaded` are
 /// the patches and plugins of this launch, which must not be able to rewrite the next.

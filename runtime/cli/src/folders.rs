@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
@@ -14,7 +15,7 @@ pub struct Folders {
     /// Where plugins keep their state.
     pub home: PathBuf,
     pub temp: PathBuf,
-    _private: TempDir,
+    private: Arc<TempDir>,
 }
 
 impl Folders {
@@ -28,12 +29,11 @@ impl Folders {
             anyhow::Ok(resolve_links(&path))
         };
         let (workspace, home) = match workspace {
-            Workspace::Current => {
+            Workspace::Current | Workspace::Any => {
                 // A sandbox can hide only what exists when a command starts, and a key may be stored
                 // while one runs. Where the folder cannot be made, no key can be stored either.
                 let _ = Credentials::in_home(home).create_folder();
-                let current = std::env::current_dir();
-                (current.context("the current folder is gone; change to another")?, home.to_owned())
+                (current()?, home.to_owned())
             }
             Workspace::Scratch => {
                 let scratch = create("home")?;
@@ -45,13 +45,25 @@ impl Folders {
                 (create("workspace")?, scratch)
             }
         };
-        Ok(Self { workspace, home, temp: create("tmp")?, _private: private })
+        Ok(Self { workspace, home, temp: create("tmp")?, private: Arc::new(private) })
+    }
+
+    /// Those of a further workspace, which has a temporary folder of its own.
+    pub fn beside(&self, workspace: PathBuf, number: usize) -> Result<Self> {
+        let temp = resolve_links(self.private.path()).join(format!("tmp-{number}"));
+        fs::create_dir_all(&temp).with_context(|| format!("cannot create {}", temp.display()))?;
+        Ok(Self { workspace, home: self.home.clone(), temp, private: self.private.clone() })
     }
 }
 
-/// `TENON_HOME`, or `~/.tenon`. It may not exist yet.
-pub fn home() -> Result<PathBuf> {
-    let home = match std::env::var_os("TENON_HOME").filter(|value| !value.is_empty()) {
+pub fn current() -> Result<PathBuf> {
+    std::env::current_dir().context("the current folder is gone; change to another")
+}
+
+/// `TENON_HOME`, the variable that stands in for it, or `~/.tenon`. It may not exist yet.
+pub fn home(stand_in: Option<&str>) -> Result<PathBuf> {
+    let mut values = ["TENON_HOME"].into_iter().chain(stand_in).filter_map(std::env::var_os);
+    let home = match values.find(|value| !value.is_empty()) {
         Some(value) => PathBuf::from(value),
         None => std::env::home_dir().context("there is no home folder; set TENON_HOME")?.join(".tenon"),
     };

@@ -1,19 +1,21 @@
 //! Boots a composition, runs its app and shuts it down.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Result, bail};
-use clap::ValueEnum;
 use tenon_config::{Composition, Library, Row, Sandbox, Source, Workspace};
 use tenon_kernel::{Kernel, Options, Presets, State};
 
-use crate::arguments::{Flags, Permission};
+use crate::arguments::Flags;
+use crate::ceiling::Levels;
 use crate::folders::Folders;
-use crate::reload::Reloader;
+use crate::reload::{Followed, Reloader};
 use crate::trust::Finding;
-use crate::{FAILURE, ceiling, embedded, output};
+use crate::workspaces::Workspaces;
+use crate::{FAILURE, embedded, output};
 
 /// A composition with its variables expanded, ready for the kernel.
 pub struct Blueprint {
@@ -60,6 +62,8 @@ impl Blueprint {
     }
 }
 
+pub type ReadIn<'a> = &'a dyn Fn(&Path) -> Result<Blueprint>;
+
 pub struct Launch<'a> {
     /// Reads the configuration: at the start, and again whenever its files change.
     pub read: &'a dyn Fn() -> Result<Blueprint>,
@@ -70,40 +74,40 @@ pub struct Launch<'a> {
 impl Launch<'_> {
     /// The app's exit code. An error is one of usage or configuration.
     pub fn run(self, arguments: Vec<String>) -> Result<u8> {
+        self.run_anywhere(None, arguments)
+    }
+
+    /// As [`Self::run`]. If the profile has `workspace: any`, `read_in` reads the configuration of each
+    /// folder that the app opens, and `read` that of the process, which has no project.
+    pub fn run_anywhere(self, read_in: Option<ReadIn>, arguments: Vec<String>) -> Result<u8> {
         let Self { read, flags, library } = self;
         let home = library.home.as_path();
         let read_at = SystemTime::now();
-        let Blueprint { rows, presets, sandbox, workspace, files, project, demanded, protected } = read()?;
-        project.standing.announce();
-        let loaded = [files.clone(), project.standing.files(), protected].concat();
-        let folders = Folders::create(workspace, home)?;
-        let ceiling_of = |permission| ceiling::for_launch(permission, &sandbox, &folders, home, &loaded);
-        let ceiling = ceiling_of(flags.permission)?;
-        // All are fixed now, before anything that the model runs can move a link under them.
-        let levels = Permission::value_variants().iter().map(|&permission| {
-            let ceiling =
-                if permission == flags.permission { ceiling.clone() } else { ceiling_of(permission)? };
-            Ok((permission.name(), ceiling))
-        });
-        let levels = levels.collect::<Result<_>>()?;
+        let blueprint = read()?;
+        blueprint.project.standing.announce();
+        let folders = Folders::create(blueprint.workspace, home)?;
+        let levels = Levels::new(&blueprint, &folders, home)?;
+        let (rows, presets, demanded) =
+            (blueprint.rows.clone(), blueprint.presets.clone(), blueprint.demanded.clone());
+        let ceiling = levels.of(flags.permission);
+        let guarded = if ceiling.unconfined { ceiling.clone() } else { levels.guarded() };
         let options = Options { home: folders.home.clone(), ceiling, builtins: embedded::PLUGINS, presets };
-        // A person can let a read-only launch write in the workspace.
-        let ceiling = match flags.permission {
-            Permission::ReadOnly => ceiling_of(Permission::WorkspaceWrite)?,
-            _ => options.ceiling.clone(),
-        };
-        let reloader = Reloader { read, home, files, project, sandbox, ceiling, read_at };
+        let read_in = read_in.filter(|_| blueprint.workspace == Workspace::Any);
+        let workspaces = Workspaces { folders: &folders, home, opened: BTreeMap::new() };
+        let launch = Followed::new(blueprint, guarded);
+        let reloader = Reloader { read, read_in, home, rows: rows.clone(), launch, workspaces, read_at };
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let outcome = runtime.block_on(async {
             let kernel = Kernel::new(options)?;
-            kernel.offer_levels(levels);
+            kernel.offer_levels(levels.named());
+            let requests = read_in.map(|_| kernel.offer_workspaces());
             kernel.offer_library(library.clone());
             let essential = essential_rows(&rows);
             kernel.boot(rows).await;
             let outcome = tokio::select! {
                 outcome = serve(&kernel, &demanded, &essential, arguments) => outcome,
-                never = reloader.follow(&kernel) => match never {},
+                never = reloader.follow(&kernel, requests) => match never {},
             };
             kernel.shutdown().await;
             outcome

@@ -10,16 +10,18 @@ mod output;
 mod plugin;
 mod reload;
 mod trust;
+mod workspaces;
 
 /// `PLUGINS` and `PRESETS`, which the build script makes from `components/` and `presets/`.
 mod embedded {
     include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 }
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use tenon_config::{Composition, Library};
+use tenon_config::{Composition, Library, Workspace};
 
 use crate::arguments::Arguments;
 use crate::launch::{Blueprint, Launch};
@@ -42,7 +44,7 @@ fn main() -> ExitCode {
 fn run() -> Result<u8> {
     let Arguments { flags, command, mut for_app } = Arguments::from_process()?;
     output::start_log()?;
-    let home = folders::home()?;
+    let home = folders::home(None)?;
     let plugins = embedded::PLUGINS.iter().map(|plugin| plugin.name).collect();
     let library = Library { files: embedded::PRESETS, plugins, home: home.clone() };
 
@@ -72,19 +74,25 @@ fn run() -> Result<u8> {
         None => DEFAULT_PROFILE.to_owned(),
     };
 
+    let home = folders::home(library.home_variable(&profile)?.as_deref())?;
+    let library = Library { home: home.clone(), ..library };
+
     if flags.dump_default_config {
         return output::print(&Composition::load(library, &profile)?).map(|()| SUCCESS);
     }
-    let compose = || -> Result<_> {
+    let compose = |folder: Option<&Path>| -> Result<_> {
         let mut composition = Composition::load(library.clone(), &profile)?;
-        let finding = Finding::of(composition.workspace(), &home)?;
+        let finding = match composition.workspace() {
+            Workspace::Any => folder.map(|folder| Finding::within(folder, &home)).unwrap_or_default(),
+            workspace => Finding::of(workspace, &home)?,
+        };
         composition.patch(finding.standing.project(), &flags.patch)?;
         let demanded =
             flags.plugin.iter().map(|file| composition.add_plugin(file)).collect::<Result<_, _>>()?;
         Ok((composition, finding, demanded))
     };
     if flags.dump_config {
-        let (composition, finding, _) = compose()?;
+        let (composition, finding, _) = compose(Some(&folders::current()?))?;
         finding.standing.announce();
         return output::print(&composition).map(|()| SUCCESS);
     }
@@ -92,15 +100,16 @@ fn run() -> Result<u8> {
     if flags.help {
         for_app = vec!["--help".to_owned()];
     }
-    let read = || {
-        compose().and_then(|(composition, finding, demanded)| {
+    let read_in = |folder: Option<&Path>| {
+        compose(folder).and_then(|(composition, finding, demanded)| {
             Blueprint::new(composition, finding, &flags.patch, demanded)
         })
     };
     if let Some(doctor) = doctor {
-        return doctor.run(&home, read());
+        return doctor.run(&home, read_in(folders::current().ok().as_deref()));
     }
-    let code = Launch { read: &read, flags: &flags, library: &library }.run(for_app)?;
+    let code = Launch { read: &|| read_in(None), flags: &flags, library: &library }
+        .run_anywhere(Some(&|folder| read_in(Some(folder))), for_app)?;
     if flags.help {
         output::print(&arguments::help_on_flags())?;
     }

@@ -1,23 +1,25 @@
 //! Applies edited patches and replaced components to the running process.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::convert::Infallible;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use notify::{Event, RecursiveMode, Watcher};
-use tenon_config::Sandbox;
-use tenon_kernel::Kernel;
+use tenon_config::{Row, Sandbox};
+use tenon_kernel::{Kernel, WorkspaceRequest};
 use tenon_os::Ceiling;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, mpsc};
+use tokio::time::Instant;
 
 use crate::folders::resolve_links;
-use crate::launch::Blueprint;
+use crate::launch::{Blueprint, ReadIn};
 use crate::output;
 use crate::trust::{Finding, Standing};
+use crate::workspaces::{self, Workspaces};
 
 /// Closing a watch takes the system longer than a short run lasts, so such a run never opens one.
 const START_AFTER: Duration = Duration::from_millis(500);
@@ -28,25 +30,83 @@ const FOLDERS_IN_HOME: [&str; 4] = ["", "bundles", "presets", "profiles"];
 pub struct Reloader<'a> {
     /// Reads the configuration again.
     pub read: &'a dyn Fn() -> Result<Blueprint>,
+    pub read_in: Option<ReadIn<'a>>,
     pub home: &'a Path,
-    pub files: Vec<PathBuf>,
-    pub project: Finding,
-    pub sandbox: Sandbox,
-    pub ceiling: Ceiling,
+    /// The global rows that are in effect.
+    pub rows: Vec<Row>,
+    pub launch: Followed,
+    pub workspaces: Workspaces<'a>,
     pub read_at: SystemTime,
 }
 
+/// What is in effect for the launch, or for a workspace that was opened later.
+pub struct Followed {
+    files: Vec<PathBuf>,
+    pub project: Finding,
+    sandbox: Sandbox,
+    /// What the model can write there without asking.
+    ceiling: Ceiling,
+}
+
+type Requests = Option<mpsc::UnboundedReceiver<WorkspaceRequest>>;
+
+impl Followed {
+    pub fn new(Blueprint { files, project, sandbox, .. }: Blueprint, ceiling: Ceiling) -> Self {
+        Self { files, project, sandbox, ceiling }
+    }
+
+    fn admit(&mut self, Blueprint { files, project, sandbox, .. }: &Blueprint) -> Result<()> {
+        self.files.clone_from(files);
+        // Leaving the patch out would lift its deny rules in the middle of a turn.
+        if let (Standing::Trusted(_), Standing::Changed(difference)) =
+            (&self.project.standing, &project.standing)
+        {
+            anyhow::bail!("{difference}; review it with `tenon trust`");
+        }
+        // The launch protects the files that it loaded, and cannot protect more later.
+        let exposed = self.files.iter().find(|file| self.ceiling.can_write(&resolve_links(file)));
+        if let (Some(file), false) = (exposed, self.ceiling.unconfined) {
+            anyhow::bail!("the model can write {}; restart Tenon to load it", file.display());
+        }
+        ensure!(*sandbox == self.sandbox, "the sandbox row changed; restart Tenon to apply it");
+        Ok(())
+    }
+
+    fn adopt(&mut self, mut project: Finding) {
+        // A trusted patch that has gone may come back, as when a branch is checked out again.
+        project.watched.extend(self.project.standing.files());
+        self.project = project;
+    }
+}
+
 impl Reloader<'_> {
-    pub async fn follow(self, kernel: &Kernel) -> Infallible {
-        tokio::time::sleep(START_AFTER).await;
-        let Err(error) = self.watch(kernel).await;
+    pub async fn follow(mut self, kernel: &Kernel, mut requests: Requests) -> Infallible {
+        let start = Instant::now() + START_AFTER;
+        while Instant::now() < start {
+            self.serve_until(kernel, &mut requests, tokio::time::sleep_until(start)).await;
+        }
+        let Err(error) = self.watch(kernel, &mut requests).await;
         tracing::warn!(
             "changes to the configuration will need a restart, as it cannot be watched: {error:#}"
         );
-        std::future::pending().await
+        loop {
+            self.serve_until(kernel, &mut requests, std::future::pending()).await;
+        }
     }
 
-    async fn watch(mut self, kernel: &Kernel) -> Result<Infallible> {
+    /// Returns at the `end`, or after one request, which may have added files to watch.
+    async fn serve_until(&mut self, kernel: &Kernel, requests: &mut Requests, end: impl Future<Output = ()>) {
+        let next = async { Some((requests.as_mut()?.recv().await?, self.read_in?)) };
+        tokio::select! {
+            () = end => {}
+            Some((WorkspaceRequest { folder, reply }, read_in)) = next => {
+                let opened = self.workspaces.open(kernel, &folder, &self.rows, read_in).await;
+                reply.send(opened.map_err(|error| format!("{error:#}"))).ok();
+            }
+        }
+    }
+
+    async fn watch(&mut self, kernel: &Kernel, requests: &mut Requests) -> Result<Infallible> {
         let touched = Arc::new(Notify::new());
         let mut watcher = notify::recommended_watcher({
             let touched = touched.clone();
@@ -68,7 +128,7 @@ impl Reloader<'_> {
             }
             let mut current = self.versions();
             if current == known {
-                touched.notified().await;
+                self.serve_until(kernel, requests, touched.notified()).await;
                 continue;
             }
             while current != known {
@@ -88,29 +148,32 @@ impl Reloader<'_> {
     }
 
     async fn apply(&mut self, kernel: &Kernel) -> Result<()> {
-        let Blueprint { rows, presets, files, project, sandbox, .. } = (self.read)()?;
-        self.files = files;
-        // Leaving the patch out would lift its deny rules in the middle of a turn.
-        if let (Standing::Trusted(_), Standing::Changed(difference)) =
-            (&self.project.standing, &project.standing)
+        let blueprint = (self.read)()?;
+        self.launch.admit(&blueprint)?;
+        let (mut layers, mut projects) = (HashMap::new(), Vec::new());
+        for ((folder, followed), read_in) in
+            self.workspaces.opened.iter_mut().zip(self.read_in.iter().cycle())
         {
-            anyhow::bail!("{difference}; review it with `tenon trust`");
+            let there = read_in(folder).and_then(|there| followed.admit(&there).map(|()| there));
+            let there = there.with_context(|| format!("in {}", folder.display()))?;
+            layers.insert(folder.clone(), workspaces::layer(&blueprint.rows, &there));
+            projects.push(there.project);
         }
-        // The launch protects the files that it loaded, and cannot protect more later.
-        let exposed = self.files.iter().find(|file| self.ceiling.can_write(&resolve_links(file)));
-        if let (Some(file), false) = (exposed, self.ceiling.unconfined) {
-            anyhow::bail!("the model can write {}; restart Tenon to load it", file.display());
-        }
-        ensure!(sandbox == self.sandbox, "the sandbox row changed; restart Tenon to apply it");
-        kernel.recompose(rows, presets).await?;
-        // A trusted patch that has gone may come back, as when a branch is checked out again.
-        let watched = [project.watched, self.project.standing.files()].concat();
-        self.project = Finding { watched, ..project };
+        let Blueprint { rows, presets, project, .. } = blueprint;
+        kernel.recompose_with(rows.clone(), presets, layers).await?;
+        self.rows = rows;
+        self.launch.adopt(project);
+        self.workspaces
+            .opened
+            .values_mut()
+            .zip(projects)
+            .for_each(|(followed, project)| followed.adopt(project));
         Ok(())
     }
 
     fn named_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.files.iter().chain(&self.project.watched)
+        let all = [&self.launch].into_iter().chain(self.workspaces.opened.values());
+        all.flat_map(|followed| followed.files.iter().chain(&followed.project.watched))
     }
 
     fn home_folders(&self) -> impl Iterator<Item = PathBuf> + use<> {

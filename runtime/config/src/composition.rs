@@ -11,6 +11,7 @@ use crate::error::{Error, Location, Result};
 use crate::library::{Document, Kind, Library, is_name_character};
 use crate::project::{Digests, Project};
 use crate::row::{Grants, Row, Source};
+use crate::shared_home::SharedHome;
 use crate::variables::Environment;
 use crate::yaml::Node;
 use crate::{grants, presets};
@@ -24,6 +25,8 @@ pub enum Workspace {
     /// The folder that the process starts in.
     #[default]
     Current,
+    /// Each folder that the app opens. A project's files then count only in its own folder.
+    Any,
     /// An empty workspace and an empty home for state, both removed at exit.
     Scratch,
 }
@@ -46,6 +49,7 @@ pub struct Composition {
     pub(crate) default_preset: Option<String>,
     pub(crate) default_grants: Option<Node>,
     workspace: Workspace,
+    home: Option<SharedHome>,
     superseded: Option<String>,
     /// The files of the project, if its patch is applied.
     pinned: Digests,
@@ -56,7 +60,7 @@ impl Composition {
     /// The profile `name` as it is defined, before any of the user's patches.
     pub fn load(library: Library, name: &str) -> Result<Self> {
         let Document { root: profile, folder } = library.find(Kind::Profile, name)?;
-        profile.entries(&["bundles", "preset", "workspace", "patch"], "`bundles: [base]`")?;
+        profile.entries(&["bundles", "preset", "workspace", "home", "patch"], "`bundles: [base]`")?;
         let mut composition = Self {
             profile: name.to_owned(),
             rows: vec![Draft::sandbox()],
@@ -65,6 +69,7 @@ impl Composition {
             superseded: None,
             default_grants: library.builtin("default-grants.yml")?.map(|document| document.root),
             workspace: profile.get("workspace").map(Node::read).transpose()?.unwrap_or_default(),
+            home: profile.get("home").map(Node::read).transpose()?,
             pinned: Digests::new(),
             library,
         };
@@ -140,7 +145,9 @@ impl Composition {
 
     pub fn sandbox(&self, environment: Environment) -> Result<Sandbox> {
         let row = self.rows.iter().find(|draft| draft.is_sandbox());
-        row.map_or(Ok(Sandbox::default()), |row| row.read("config", environment))
+        let mut sandbox = row.map_or(Ok(Sandbox::default()), |row| row.read("config", environment))?;
+        sandbox.hidden.extend(self.home.iter().flat_map(|home| home.hidden(environment)));
+        Ok(sandbox)
     }
 
     /// The profile's enabled rows.

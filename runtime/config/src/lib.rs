@@ -14,6 +14,7 @@ mod new_preset;
 mod presets;
 mod project;
 mod row;
+mod shared_home;
 mod typed;
 mod variables;
 mod widening;

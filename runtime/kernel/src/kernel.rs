@@ -1,7 +1,7 @@
 //! The kernel as its embedder sees it, and the state that its fibers share.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -20,6 +20,7 @@ use crate::host::{self, Console};
 use crate::plugin::{APP, Builtin, Loader};
 use crate::scope::Place;
 use crate::transaction;
+use crate::workspace::{Layer, Opener, Workspace, WorkspaceRequest};
 
 /// Gives the name and rows of a preset, or of the default one.
 pub type Presets = Arc<dyn Fn(Option<&str>) -> std::result::Result<(String, Vec<Row>), String> + Send + Sync>;
@@ -51,6 +52,7 @@ pub struct Core {
     /// Environment variables that some row has used as a secret. No command inherits them.
     pub secret_names: Mutex<BTreeSet<String>>,
     pub root: Arc<Place>,
+    pub opener: Opener,
     /// Fires when the kernel starts to shut down.
     pub closing: CancellationToken,
     pub presets: tokio::sync::Mutex<OpenPresets>,
@@ -61,6 +63,23 @@ pub struct Core {
 pub struct OpenPresets {
     pub source: Presets,
     pub places: HashMap<String, Arc<Place>>,
+    pub workspaces: HashMap<PathBuf, Workspace>,
+}
+
+impl OpenPresets {
+    pub fn new(source: Presets) -> Self {
+        Self { source, places: HashMap::new(), workspaces: HashMap::new() }
+    }
+
+    /// The name of the preset that `place` lies in, in whichever workspace.
+    pub fn name_at(&self, place: &Place) -> Option<&String> {
+        let of_workspaces = self.workspaces.values().flat_map(|workspace| &workspace.presets.places);
+        self.places
+            .iter()
+            .chain(of_workspaces)
+            .find(|(_, preset)| place.is_within(preset))
+            .map(|(name, _)| name)
+    }
 }
 
 impl Kernel {
@@ -80,8 +99,9 @@ impl Kernel {
             library: OnceLock::new(),
             secret_names: Mutex::default(),
             root: Place::new(None),
+            opener: Opener::default(),
             closing: CancellationToken::new(),
-            presets: OpenPresets { source: presets, places: HashMap::new() }.into(),
+            presets: OpenPresets::new(presets).into(),
             graph: Mutex::default(),
             changed: watch::Sender::new(()),
         };
@@ -91,8 +111,24 @@ impl Kernel {
     /// Names the ceilings that a person may widen a scope to, the narrowest first. Only the first
     /// call counts.
     pub fn offer_levels(&self, levels: Vec<(String, Ceiling)>) {
-        let level = |(name, ceiling)| host::Level { name, ceiling: Arc::new(ceiling) };
-        self.core.consent.levels.get_or_init(|| levels.into_iter().map(level).collect());
+        self.core.consent.levels.get_or_init(|| levels.into_iter().map(host::Level::from).collect());
+    }
+
+    /// Where an app's wishes for workspaces arrive. From now on every agent works in one that
+    /// [`Self::mount_workspace`] has mounted, even in the folder of the process's own ceiling.
+    pub fn offer_workspaces(&self) -> tokio::sync::mpsc::UnboundedReceiver<WorkspaceRequest> {
+        self.core.opener.offer()
+    }
+
+    /// `levels` are as for [`Self::offer_levels`], with `folder` as their workspace.
+    pub async fn mount_workspace(
+        &self,
+        folder: PathBuf,
+        levels: Vec<(String, Ceiling)>,
+        layer: Layer,
+    ) -> Result<()> {
+        let core = self.core.clone();
+        detached(async move { core.mount_workspace(folder, levels, layer).await }).await
     }
 
     /// Says where the default grants and their wording are found, and where plugins are kept.
@@ -110,8 +146,18 @@ impl Kernel {
     /// Makes these the global rows and the presets, reading their files again, or changes nothing:
     /// if a row would newly fail, the old ones stay or come back.
     pub async fn recompose(&self, rows: Vec<Row>, presets: Presets) -> Result<()> {
+        self.recompose_with(rows, presets, HashMap::new()).await
+    }
+
+    /// As [`Self::recompose`], and in the same transaction gives mounted workspaces their new layers.
+    pub async fn recompose_with(
+        &self,
+        rows: Vec<Row>,
+        presets: Presets,
+        layers: HashMap<PathBuf, Layer>,
+    ) -> Result<()> {
         let core = self.core.clone();
-        detached(async move { transaction::commit(&core, rows, presets).await }).await
+        detached(async move { transaction::commit(&core, rows, presets, layers).await }).await
     }
 
     /// Returns once no plugin is loading, unloading or about to restart.
@@ -158,7 +204,10 @@ impl Kernel {
         self.core.change(|graph| graph.close());
         self.settled().await;
         self.core.root.sandboxes.close();
-        self.core.presets.lock().await.places.clear();
+        self.core.graph().masks.clear();
+        let mut presets = self.core.presets.lock().await;
+        presets.places.clear();
+        presets.workspaces.clear();
     }
 }
 
@@ -181,14 +230,25 @@ impl Core {
         while !reached(&self.graph()) && changes.changed().await.is_ok() {}
     }
 
-    pub async fn open_preset(self: &Arc<Self>, name: Option<&str>) -> Result<(String, Arc<Place>)> {
-        let (core, name) = (self.clone(), name.map(str::to_owned));
+    pub async fn open_preset(
+        self: &Arc<Self>,
+        folder: &Path,
+        name: Option<&str>,
+    ) -> Result<(String, Arc<Place>)> {
+        let (core, folder, name) = (self.clone(), folder.to_owned(), name.map(str::to_owned));
         detached(async move {
-            let mut presets = core.presets.lock().await;
+            let all = &mut *core.presets.lock().await;
+            let (parent, presets) = match all.workspaces.get_mut(&folder) {
+                Some(Workspace { place, presets }) => (&*place, presets),
+                None if folder == core.ceiling.workspace && !core.opener.is_offered() => (&core.root, all),
+                None => {
+                    return Err(Error::failed("INVALID_WORKSPACE", format!("{folder:?} has not been opened")));
+                }
+            };
             let (name, rows) =
                 (presets.source)(name.as_deref()).map_err(|why| Error::failed("INVALID_PRESET", why))?;
             if !presets.places.contains_key(&name) {
-                let place = Place::new(Some(&core.root));
+                let place = Place::new(Some(parent));
                 core.boot(&place, rows).await;
                 presets.places.insert(name.clone(), place);
             }
@@ -201,7 +261,7 @@ impl Core {
         self.until(|graph| graph.is_settled(|_| true)).await;
     }
 
-    async fn boot(self: &Arc<Self>, place: &Arc<Place>, rows: Vec<Row>) {
+    pub async fn boot(self: &Arc<Self>, place: &Arc<Place>, rows: Vec<Row>) {
         let entries = self.load(place, rows).await;
         self.change(|graph| graph.configure(place, entries));
         self.until(|graph| graph.is_settled(|entry| entry.place.id() == place.id())).await;

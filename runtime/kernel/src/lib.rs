@@ -13,6 +13,7 @@ mod plain;
 mod plugin;
 mod scope;
 mod transaction;
+mod workspace;
 
 pub use describe::{Description, PlainDescription, describe, script_compiler};
 pub use graph::{State, Status};
@@ -21,3 +22,4 @@ pub use plugin::read_component;
 pub use plugin::{APP, Builtin};
 pub use tenon_config::MAX_COMPONENT_MB;
 pub use wasmtime::component::Val;
+pub use workspace::{Layer, WorkspaceRequest};

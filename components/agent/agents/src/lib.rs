@@ -34,11 +34,19 @@ impl agents::Guest for Agents {
     type Agent = Handle;
 
     async fn start(options: AgentOptions) -> Result<agents::Agent> {
-        let agent = Rc::new(start::start(options).await?);
-        AGENTS.insert(&agent.settings.scope, agent.clone());
-        agent_started::started(&agent.settings.scope).await.ok();
-        Ok(agents::Agent::new(Handle(agent)))
+        announce(start::start(None, options, None).await?).await
     }
+
+    async fn start_in(workspace: &Scope, options: AgentOptions, id: Option<String>) -> Result<agents::Agent> {
+        announce(start::start(Some(workspace), options, id).await?).await
+    }
+}
+
+async fn announce(agent: Agent) -> Result<agents::Agent> {
+    let agent = Rc::new(agent);
+    AGENTS.insert(&agent.settings.scope, agent.clone());
+    agent_started::started(&agent.settings.scope).await.ok();
+    Ok(agents::Agent::new(Handle(agent)))
 }
 
 fn agent_of(scope: &Scope) -> Result<Rc<Agent>> {

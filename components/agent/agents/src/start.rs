@@ -5,28 +5,31 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde_json::{Value, json};
 use tenon_sdk::scopes::{self, Scope};
 use tenon_sdk::types::{AgentOptions, Header, History, Item, Route};
-use tenon_sdk::{Error, Result, consent, llm, session_reader, sessions};
+use tenon_sdk::{Error, Result, consent, llm, session_reader, sessions, workspaces};
 use uuid::Uuid;
 
 use crate::agent::{Agent, Settings};
 use crate::inbox::{self, Inbox};
 use crate::loops;
 
-pub async fn start(options: AgentOptions) -> Result<Agent> {
-    let agent = assemble(options).await?;
+pub async fn start(workspace: Option<&Scope>, options: AgentOptions, id: Option<String>) -> Result<Agent> {
+    let agent = assemble(workspace, options, id).await?;
     // A record, never read back: the ceiling comes from the launch or from a person.
     let preset = consent::level_of(&agent.settings.scope);
     agent.log(vec![Item::event("permission/preset", json!({ "preset": preset }))], false).await?;
     Ok(agent)
 }
 
-async fn assemble(options: AgentOptions) -> Result<Agent> {
+async fn assemble(workspace: Option<&Scope>, options: AgentOptions, id: Option<String>) -> Result<Agent> {
     let AgentOptions { history, preset, route, max_steps } = options;
-    let cwd = scopes::own().ceiling().workspace;
+    let cwd = workspace.unwrap_or(&scopes::own()).ceiling().workspace;
     let earlier = earlier_session(history, &cwd).await?;
 
     let preset = preset.or_else(|| earlier.as_ref().map(|header| header.preset.clone()));
-    let (preset, preset_scope) = scopes::open_preset(preset).await?;
+    let (preset, preset_scope) = match workspace {
+        Some(workspace) => workspaces::open_preset(workspace, preset).await?,
+        None => scopes::open_preset(preset).await?,
+    };
     let (scope, place) = preset_scope.nest();
     scope.settled().await;
     loops::chosen(&scope)?;
@@ -44,7 +47,10 @@ async fn assemble(options: AgentOptions) -> Result<Agent> {
 
     // The model comes first, so that a missing key leaves no empty session behind.
     let route = llm::resolve(&scope, route).await?.into();
-    let id = format!("session-{}", Uuid::new_v4());
+    let id = match id {
+        Some(id) => unused(id).await?,
+        None => format!("session-{}", Uuid::new_v4()),
+    };
     let created_at_ms = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
     let header = Header {
         id: id.clone(),
@@ -57,6 +63,17 @@ async fn assemble(options: AgentOptions) -> Result<Agent> {
     };
     let session = sessions::create(&scope, header).await?;
     Ok(Agent::new(Settings { id, scope, route, max_steps }, session, place, Inbox::default(), 0))
+}
+
+/// An id names one session, in whichever folder.
+async fn unused(id: String) -> Result<String> {
+    match sessions::describe(id.clone()).await {
+        Err(error) if error.code() == "NOT_FOUND" => Ok(id),
+        Err(error) => Err(error),
+        Ok(_) => {
+            Err(Error::failed("ALREADY_EXISTS", format!("session `{id}` exists already; resume it first")))
+        }
+    }
 }
 
 async fn earlier_session(history: History, cwd: &str) -> Result<Option<Header>> {

@@ -26,7 +26,7 @@ pub struct Command {
 impl Command {
     /// The exit code. The patch is checked against `profile`.
     pub fn run(self, library: &Library, profile: &str) -> Result<u8> {
-        let trust = Trust::of_current_folder(&library.home)?
+        let trust = Trust::of(&crate::folders::current()?, &library.home)
             .context("the .tenon in this folder is TENON_HOME, whose patch is your own and needs no trust")?;
         if self.revoke {
             let said = if trust.revoke()? { "is no longer trusted" } else { "was not trusted" };

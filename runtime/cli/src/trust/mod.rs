@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use tenon_config::{Digests, Project, Workspace};
 
 pub use self::command::Command;
-use crate::folders::resolve_links;
+use crate::folders::{self, resolve_links};
 use crate::output;
 
 /// What a launch finds in the folder that it starts in.
@@ -43,24 +43,28 @@ pub enum Standing {
 
 impl Finding {
     pub fn of(workspace: Workspace, home: &Path) -> Result<Self> {
-        let (Workspace::Current, Some(trust)) = (workspace, Trust::of_current_folder(home)?) else {
-            return Ok(Self::default());
-        };
+        match workspace {
+            Workspace::Scratch => Ok(Self::default()),
+            Workspace::Current | Workspace::Any => Ok(Self::within(&folders::current()?, home)),
+        }
+    }
+
+    pub fn within(folder: &Path, home: &Path) -> Self {
+        let Some(trust) = Trust::of(folder, home) else { return Self::default() };
         let standing = trust.standing();
         let mut watched = standing.files();
         watched.push(trust.record);
-        Ok(Self { standing, watched })
+        Self { standing, watched }
     }
 }
 
 impl Trust {
     /// `None` where the patch in this folder is the user's own, as it is in `~`.
-    fn of_current_folder(home: &Path) -> Result<Option<Self>> {
-        let folder = std::env::current_dir().context("the current folder is gone; change to another")?;
+    fn of(folder: &Path, home: &Path) -> Option<Self> {
         let patch = folder.join(Project::PATCH);
         let name = format!("{:x}.json", Sha256::digest(folder.as_os_str().as_bytes()));
         let is_users = patch.parent().is_some_and(|parent| resolve_links(parent) == home);
-        Ok((!is_users).then(|| Self { patch, record: home.join("trust").join(name) }))
+        (!is_users).then(|| Self { patch, record: home.join("trust").join(name) })
     }
 
     /// A patch that has never been trusted is not even opened.
@@ -115,14 +119,18 @@ impl Standing {
 
     /// Tells the user of a patch that is left out.
     pub fn announce(&self) {
+        self.notices().iter().for_each(|notice| output::notice(notice));
+    }
+
+    pub fn notices(&self) -> Vec<String> {
         let why = match self {
-            Self::NoPatch | Self::Trusted(_) => return,
+            Self::NoPatch | Self::Trusted(_) => return Vec::new(),
             Self::Untrusted => "you have not trusted it".to_owned(),
             Self::Changed(difference) => format!("it is no longer what you trusted ({difference})"),
         };
-        output::notice(&format!(
+        vec![format!(
             "this project's {} is ignored, as {why}; `tenon trust` shows what it does",
             Project::PATCH
-        ));
+        )]
     }
 }

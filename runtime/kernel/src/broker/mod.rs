@@ -98,7 +98,7 @@ impl Route<'_> {
         match self.interface.kind {
             Kind::Service => {
                 self.require_import()?;
-                self.send(&self.provider()?, message)?.await
+                self.send(&self.provider(&message)?, message)?.await
             }
             Kind::Callback => {
                 self.require_import()?;
@@ -125,13 +125,15 @@ impl Route<'_> {
         Err(self.caller.denial(&format!("use `{name}`"), &format!("import: [{name}]")))
     }
 
-    fn provider(&self) -> Result<Arc<Fiber>> {
-        match self.caller.providers.get(&self.interface.name) {
-            Some(bound) => Ok(bound.clone()),
-            None => {
-                self.core.graph().provider(&self.interface.name, &self.caller.place, Some(&self.caller.row))
-            }
+    fn provider(&self, message: &Message) -> Result<Arc<Fiber>> {
+        if let Some(bound) = self.caller.providers.get(&self.interface.name) {
+            return Ok(bound.clone());
         }
+        // A global plugin that works for a workspace gets that workspace's own provider.
+        let (graph, own) = (self.core.graph(), &self.caller.place);
+        let workspace = message.scope().and_then(|scope| graph.workspace_of(&scope.place));
+        let place = workspace.map(|(place, _)| place).filter(|place| place.is_within(own)).unwrap_or(own);
+        graph.provider(&self.interface.name, place, Some(&self.caller.row))
     }
 
     fn send(

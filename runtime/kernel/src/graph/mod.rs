@@ -34,6 +34,7 @@ pub struct Graph {
     plan: Plan,
     /// A transaction is open, and what is mounted now may yet be rolled back.
     pub is_changing: bool,
+    pub masks: crate::workspace::Masks,
     is_closed: bool,
 }
 

@@ -29,7 +29,7 @@ impl Graph {
 
     /// The active listeners for `place`, in order. Fails if a row that the event requires is not one.
     pub fn listeners(&self, event: &str, place: &Place) -> Result<Vec<Arc<Fiber>>> {
-        let in_reach = |key: &&Key| place.is_within(&self.slots[key].entry.place);
+        let in_reach = |key: &&Key| self.reaches(&self.slots[key].entry, place);
         for guard in self.plan.required.get(event).into_iter().flatten().filter(in_reach) {
             self.serving(*guard, event)?;
         }
@@ -82,7 +82,7 @@ impl Graph {
 
     /// The rows at `place` and around it, by id.
     pub fn serving_place(&self, place: &Place) -> Vec<(Status, Entry)> {
-        let serving = self.slots.iter().filter(|(_, slot)| place.is_within(&slot.entry.place));
+        let serving = self.slots.iter().filter(|(_, slot)| self.reaches(&slot.entry, place));
         let mut rows: Vec<_> =
             serving.filter_map(|(key, slot)| Some((self.status(*key)?, slot.entry.clone()))).collect();
         rows.sort_by(|(a, _), (b, _)| a.id.cmp(&b.id));

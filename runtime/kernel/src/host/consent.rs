@@ -2,6 +2,8 @@
 
 pub(super) mod wording;
 
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -18,15 +20,24 @@ use crate::fiber::{Fiber, Guest};
 use crate::scope::{Canceller, Place, Scope};
 
 /// A ceiling that a person can choose by name.
+#[derive(Clone)]
 pub struct Level {
     pub name: String,
     pub ceiling: Arc<Ceiling>,
+}
+
+impl From<(String, Ceiling)> for Level {
+    fn from((name, ceiling): (String, Ceiling)) -> Self {
+        Self { name, ceiling: Arc::new(ceiling) }
+    }
 }
 
 #[derive(Default)]
 pub struct Consent {
     /// The narrowest first.
     pub levels: OnceLock<Vec<Level>>,
+    /// Those of each workspace that an app has opened.
+    elsewhere: Mutex<HashMap<PathBuf, Vec<Level>>>,
     /// What a person has put in the place of the launch's ceiling.
     chosen: Mutex<Option<Arc<Ceiling>>>,
     desk: Mutex<Option<mpsc::UnboundedSender<Question>>>,
@@ -53,26 +64,37 @@ impl Consent {
         self.levels.get().map_or(&[], Vec::as_slice)
     }
 
-    fn level(&self, name: &str) -> tenon_os::Result<&Level> {
-        self.levels().iter().find(|level| level.name == name).ok_or_else(|| {
+    pub fn add_workspace(&self, folder: PathBuf, levels: Vec<Level>) {
+        self.elsewhere.lock().insert(folder, levels);
+    }
+
+    /// Among the levels of a workspace, and then the launch's.
+    fn find(&self, workspace: &Path, is_wanted: impl Fn(&&Level) -> bool) -> Option<Level> {
+        let elsewhere = self.elsewhere.lock();
+        elsewhere.get(workspace).into_iter().flatten().chain(self.levels()).find(is_wanted).cloned()
+    }
+
+    pub fn level(&self, workspace: &Path, name: &str) -> tenon_os::Result<Level> {
+        self.find(workspace, |level| level.name == name).ok_or_else(|| {
             let names: Vec<_> = self.levels().iter().map(|level| level.name.as_str()).collect();
             let message = format!("{name:?} is not a permission; use one of: {}", names.join(", "));
             Error::failed("UNKNOWN_LEVEL", message)
         })
     }
 
-    fn level_of(&self, scope: &Scope) -> Option<&Level> {
-        self.levels().iter().find(|level| level.ceiling == scope.ceiling)
+    pub fn level_of(&self, ceiling: &Ceiling) -> Option<Level> {
+        self.find(&ceiling.workspace, |level| *level.ceiling == *ceiling)
     }
 
     pub fn is_narrowed(&self, scope: &Scope) -> bool {
-        self.level_of(scope).is_none()
+        self.level_of(&scope.ceiling).is_none()
     }
 
     /// The level that granting `wish` would raise `scope` to, if it would raise it.
-    fn raise(&self, scope: &Scope, wish: &wit::Wish) -> tenon_os::Result<Option<&Level>> {
+    fn raise(&self, scope: &Scope, wish: &wit::Wish) -> tenon_os::Result<Option<Level>> {
         let wit::Wish::Act(act) = wish;
-        let level = act.level.as_deref().map(|name| self.level(name)).transpose()?;
+        let level =
+            act.level.as_deref().map(|name| self.level(&scope.ceiling.workspace, name)).transpose()?;
         Ok(level.filter(|level| !includes(&scope.ceiling, &level.ceiling)))
     }
 
@@ -94,7 +116,7 @@ impl Consent {
 }
 
 fn includes(held: &Ceiling, wanted: &Ceiling) -> bool {
-    let is_writable = |path: &std::path::PathBuf| held.writable.iter().any(|root| path.starts_with(root));
+    let is_writable = |path: &PathBuf| held.writable.iter().any(|root| path.starts_with(root));
     held.unconfined
         || (!wanted.unconfined && wanted.network <= held.network && wanted.writable.iter().all(is_writable))
 }
@@ -120,7 +142,7 @@ impl Guest {
 
 impl wit::Host for Guest {
     fn level_of(&mut self, scope: Resource<Scope>) -> Result<Option<String>> {
-        Ok(self.core.consent.level_of(self.ledger.get(&scope)?).map(|level| level.name.clone()))
+        Ok(self.core.consent.level_of(&self.ledger.get(&scope)?.ceiling).map(|level| level.name))
     }
 
     fn levels(&mut self) -> Result<Vec<String>> {
@@ -129,7 +151,7 @@ impl wit::Host for Guest {
 
     fn has_level(&mut self, scope: Resource<Scope>, level: String) -> Answer<bool> {
         let held = &self.ledger.get(&scope)?.ceiling;
-        answer(self.core.consent.level(&level).map(|level| includes(held, &level.ceiling)))
+        answer(self.core.consent.level(&held.workspace, &level).map(|level| includes(held, &level.ceiling)))
     }
 
     fn locate(&mut self, scope: Resource<Scope>, path: String) -> Answer<String> {
@@ -142,15 +164,15 @@ impl wit::Host for Guest {
         match require(&self.fiber).and_then(|()| core.consent.raise(&scope, &wish)) {
             Err(error) => answer(Err(error)),
             // Whoever narrowed this scope meant it, and no standing rule knew of that.
-            Ok(Some(_)) if core.consent.level_of(&scope).is_none() => answer(Ok(None)),
-            Ok(raise) => answer(Ok(Some(self.permit(&scope, raise)?))),
+            Ok(Some(_)) if core.consent.level_of(&scope.ceiling).is_none() => answer(Ok(None)),
+            Ok(raise) => answer(Ok(Some(self.permit(&scope, raise.as_ref())?))),
         }
     }
 
     fn choose_level(&mut self, level: String) -> Answer<()> {
         let consent = &self.core.consent;
-        let level = require(&self.fiber).and_then(|()| consent.level(&level));
-        answer(level.map(|level| *consent.chosen.lock() = Some(level.ceiling.clone())))
+        let level = require(&self.fiber).and_then(|()| consent.level(&self.core.ceiling.workspace, &level));
+        answer(level.map(|level| *consent.chosen.lock() = Some(level.ceiling)))
     }
 
     fn attend(&mut self) -> Answer<Resource<Desk>> {
@@ -177,14 +199,14 @@ impl<T> wit::HostWithStore<T> for Host {
         let asked = scope.run(async {
             require(&fiber)?;
             let raise = core.consent.raise(&scope, &wish)?;
-            let text = wording::question(&fiber.row.id, &wish, &scope.ceiling, raise)?;
+            let text = wording::question(&fiber.row.id, &wish, &scope.ceiling, raise.as_ref())?;
             Ok((core.consent.put(text, &scope, true).await, raise))
         });
         match asked.await {
             Err(error) => answer(Err(error)),
             Ok((given @ (None | Some(wit::Answer::No)), _)) => answer(Ok((given, None))),
             Ok((given, raise)) => {
-                let permit = store.with(|mut store| store.get().permit(&scope, raise))?;
+                let permit = store.with(|mut store| store.get().permit(&scope, raise.as_ref()))?;
                 answer(Ok((given, Some(permit))))
             }
         }

@@ -15,6 +15,7 @@ mod process;
 mod scopes;
 mod store;
 mod workshop;
+mod workspaces;
 mod wrapped;
 
 use std::any::Any;

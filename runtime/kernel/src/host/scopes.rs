@@ -53,13 +53,15 @@ impl<T> wit::HostWithStore<T> for Host {
         let (core, fiber) = (store.core(), store.fiber());
         let opened = async {
             fiber.require(fiber.row.grants.scopes, "open presets", "scopes: true")?;
-            core.open_preset(name.as_deref()).await
+            let mut scope = own_scope(&core, &fiber);
+            if core.opener.is_offered() {
+                (_, scope.ceiling, _) = core.workspace_scope(&core.ceiling.workspace, None).await?;
+            }
+            let (name, place) = core.open_preset(&scope.ceiling.workspace, name.as_deref()).await?;
+            Ok((name, Scope { place, ..scope }))
         };
         match opened.await {
-            Ok((name, place)) => {
-                let scope = store.hand_over(Ok(Scope { place, ..own_scope(&core, &fiber) }))?;
-                Ok(scope.map(|scope| (name, scope)))
-            }
+            Ok((name, scope)) => Ok(store.hand_over(Ok(scope))?.map(|scope| (name, scope))),
             Err(error) => answer(Err(error)),
         }
     }

@@ -40,8 +40,8 @@ impl Keeping {
         };
         check_name(&name)?;
         let presets = core.presets.lock().await;
-        let base = presets.places.iter().find(|(_, place)| scope.place.is_within(place));
-        let base = base.ok_or_else(|| not_kept("this scope has no preset to start from"))?.0.clone();
+        let base = presets.name_at(&scope.place);
+        let base = base.ok_or_else(|| not_kept("this scope has no preset to start from"))?.clone();
         let rows = keeping.drafts.iter().map(|draft| (draft.name.clone(), draft.grants.clone())).collect();
         let preset = NewPreset { name, base, without, rows };
         keeping.library.check_preset(&preset).map_err(not_kept)?;
