@@ -133,6 +133,8 @@ impl Document {
     /// `bytes` were read from `path`.
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
         let name = path.display().to_string();
+        let converted = from_utf16(bytes);
+        let bytes = converted.as_ref().map_or(bytes, String::as_bytes);
         let text = str::from_utf8(bytes).map_err(|error| {
             let line = bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
             Location { file: name.as_str().into(), line }.error("invalid text").fix("save the file as UTF-8")
@@ -140,6 +142,17 @@ impl Document {
         let path = std::path::absolute(path).map_err(|error| Location::whole(&name).error(error))?;
         Ok(Self { root: Node::parse(&name, text)?, folder: path.parent().map(Path::to_owned) })
     }
+}
+
+/// `None` unless it is UTF-16, as PowerShell's `>` writes. YAML tells that by a mark or by the first zero.
+pub(crate) fn from_utf16(bytes: &[u8]) -> Option<String> {
+    let unit = match bytes {
+        [0xff, 0xfe, ..] | [1..=255, 0, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] | [0, 1..=255, ..] => u16::from_be_bytes,
+        _ => return None,
+    };
+    let (units, []) = bytes.as_chunks() else { return None };
+    String::from_utf16(&units.iter().copied().map(unit).collect::<Vec<_>>()).ok()
 }
 
 /// Any YAML file, under the limits and with the errors of a patch. Variables stay as written.
