@@ -21,6 +21,8 @@ pub enum Happening {
     Answered(Message),
     Retrying(Value),
     Compacting,
+    /// A plugin's word to the person, with `level` and `text`.
+    Notice(Value),
 }
 
 #[derive(Deserialize)]
@@ -56,6 +58,7 @@ impl Happening {
                 Self::Replied { reply: message.into(), usage }
             }
             "llm/retry" => Self::Retrying(value()?),
+            tenon_sdk::notice::EVENT => Self::Notice(value()?),
             _ if style == Style::Plain => return None,
             "compaction/start" => Self::Compacting,
             "tool/call" => Self::Called(serde_json::from_str(&event.data).ok()?),

@@ -43,7 +43,7 @@ impl Lines {
                 "status": if result.is_error { "error" } else { "completed" },
                 "result": result.text(),
             })),
-            Happening::Retrying(_) | Happening::Compacting => String::new(),
+            Happening::Retrying(_) | Happening::Notice(_) | Happening::Compacting => String::new(),
         }
     }
 }

@@ -29,8 +29,12 @@ pub fn work(happening: &Happening) -> String {
     }
 }
 
-/// What is told in every style, since it explains a wait.
+/// What is told in every style, since it explains a wait or something missing.
 pub fn warning(happening: &Happening) -> String {
+    if let Happening::Notice(notice) = happening {
+        let field = |name| printable(notice[name].as_str().unwrap_or_default());
+        return format!("{}: {}\n", field("level"), field("text"));
+    }
     let Happening::Retrying(retry) = happening else { return String::new() };
     let cause = glimpse(retry["failure"]["message"].as_str().unwrap_or("the request failed"), 3 * WIDTH);
     let number = |name| retry[name].as_u64().unwrap_or_default();

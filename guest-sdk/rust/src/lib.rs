@@ -3,6 +3,9 @@
 #![allow(async_fn_in_trait, reason = "a plugin has one thread, so its futures need not be `Send`")]
 
 pub mod kernel_types;
+pub mod notice;
+pub mod project;
+pub mod text;
 
 mod abridge;
 mod escalation;
