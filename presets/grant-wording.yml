@@ -9,10 +9,14 @@ import:
   tenon:agent/tool-registry: offer its own tools to the model
   tenon:agent/prompt-registry: add to the system prompt
   tenon:agent/command-registry: offer slash commands of its own
+  tenon:agent/command-source-registry: offer slash commands that differ from agent to agent
   tenon:agent/prompt: read the system prompt
   tenon:agent/tools: run any of the agent's tools
   tenon:agent/program-host: call tools for a program of `run_code`
   tenon:agent/fs: read and search your files
+  tenon:agent/fs-survey: list your folders and read your files
+  tenon:agent/web-search: search the web, at your expense
+  tenon:agent/origin-approval: have you asked whether it may reach a site
   tenon:agent/fs-writer: create and change files, where the agent may
   tenon:agent/shell: run shell commands in the agent's sandbox
   tenon:agent/llm: send requests to the model, at your expense
@@ -37,6 +41,10 @@ provide:
   tenon:kernel/app: be the program that Tenon runs
   tenon:agent/tool: answer calls to its own tools
   tenon:agent/command: answer its own slash commands
+  tenon:agent/command-source: name the slash commands that it has for an agent
+  tenon:agent/fs-survey: stand in for the folders that hold skills and instructions
+  tenon:agent/web-search: receive every web search and answer it
+  tenon:agent/origin-approval: decide which sites the model may reach
   tenon:agent/llm-adapter: receive the whole conversation and answer as a model
   tenon:agent/agent-loop: run the agent's turns
   tenon:agent/fs: stand in for the files that tools read

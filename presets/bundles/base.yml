@@ -65,6 +65,7 @@
           - tenon:agent/steps
           - tenon:agent/loop-registry
           - tenon:agent/command-registry
+          - tenon:agent/command-source-registry
         import:
           - tenon:agent/sessions
           - tenon:agent/session-reader
@@ -73,6 +74,7 @@
           - tenon:agent/llm
           - tenon:agent/agent-loop
           - tenon:agent/command
+          - tenon:agent/command-source
           - tenon:agent/pre-step
           - tenon:agent/turn-stopping
           - tenon:agent/agent-started
@@ -276,7 +278,7 @@
     - id: fs-local
       name: fs-local
       grants:
-        provide: [tenon:agent/fs, tenon:agent/fs-writer]
+        provide: [tenon:agent/fs, tenon:agent/fs-writer, tenon:agent/fs-survey]
         files: write
 
     - id: shell-local

@@ -4,7 +4,7 @@ use url::Url;
 
 use crate::error::Result;
 use crate::library::{Library, is_name};
-use crate::row::Grants;
+use crate::row::{Grants, HttpGrant};
 use crate::yaml::Node;
 
 pub(crate) fn read(node: &Node) -> Result<Grants> {
@@ -13,7 +13,8 @@ pub(crate) fn read(node: &Node) -> Result<Grants> {
         read_interfaces(list)?;
     }
     if let Some(http) = node.get("http") {
-        for grant in http.items("`[origin]`")? {
+        let is_named = |grant: &&Node| !matches!(grant.text(), Ok(HttpGrant::PUBLIC));
+        for grant in http.items("`[origin]`")?.iter().filter(is_named) {
             check_origin(grant.get("origin").unwrap_or(grant))?;
         }
     }

@@ -101,6 +101,11 @@ pub enum HttpGrant {
     },
 }
 
+impl HttpGrant {
+    /// As an `Origin`, it stands for every origin on a public address. No secret can be bound to it.
+    pub const PUBLIC: &str = "public";
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Budget {

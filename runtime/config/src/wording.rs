@@ -71,6 +71,9 @@ impl Wording {
         let whole =
             |url: &String| Url::parse(url).map_or(url.clone(), |url| url.origin().ascii_serialization());
         powers.extend(http.iter().map(|grant| match grant {
+            HttpGrant::Origin(origin) if origin == HttpGrant::PUBLIC => {
+                "send anything that it knows to any public address".to_owned()
+            }
             HttpGrant::Origin(origin) => format!("send anything that it knows to {}", whole(origin)),
             HttpGrant::WithSecret { origin, secret, header } => {
                 let origin = whole(origin);

@@ -73,7 +73,10 @@ pub fn describe(
     let hosted = HostCalls::of(plugin.linked.component());
     let wasi = plugin.wrapped.as_ref().map(|plain| (&plain.exports, HostCalls::of(plain.linked.component())));
     let origins = asks.http.iter().flatten().filter(|_| hosted.any("tenon:host/http"));
-    let origins = origins.map(|url| tenon_os::http::origin_of(url).map(HttpGrant::Origin));
+    let origins = origins.map(|url| match url.as_str() {
+        HttpGrant::PUBLIC => Ok(HttpGrant::Origin(url.clone())),
+        url => tenon_os::http::origin_of(url).map(HttpGrant::Origin),
+    });
     let files = match ["write", "remove"].iter().any(|it| hosted.calls("tenon:host/files", it)) {
         true => Some(FileAccess::Write),
         false => hosted.any("tenon:host/files").then_some(FileAccess::Read),

@@ -3,6 +3,7 @@
 mod anchor;
 pub(crate) mod location;
 mod replace;
+mod survey;
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
@@ -11,6 +12,7 @@ use rustix::fs::{AtFlags, FileType};
 
 pub use self::anchor::{Anchor, Purpose, anchor};
 use self::location::{Location, Missing};
+pub use self::survey::{entries, read_each};
 use crate::{Ceiling, Error, Result};
 
 /// The most that one [`read`] returns.

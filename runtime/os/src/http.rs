@@ -14,8 +14,8 @@ use bytes::Bytes;
 use reqwest::header::{CONTENT_LENGTH, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Body, Method};
 
-use self::grant::Credential;
-pub use self::grant::{Allowed, Secret, check, origin_of};
+pub use self::grant::{Allowed, PUBLIC, Secret, check, origin_of, resolve};
+use self::grant::{Credential, Pass};
 pub use self::response::Response;
 use self::transport::{Peer, Pools};
 use crate::{Error, Result};
@@ -42,20 +42,24 @@ pub struct Client {
 impl Client {
     /// Returns once the response's head has arrived. A redirect is returned, not followed.
     pub async fn send(&self, allowed: &[Allowed], request: Request, body: Vec<Bytes>) -> Result<Response> {
-        let (url, credential) = grant::admit(allowed, &request.url)?;
-        self.send_admitted(url, credential, request, body).await
+        let (url, pass) = grant::admit(allowed, &request.url)?;
+        self.send_admitted(url, pass, request, body).await
     }
 
     async fn send_admitted(
         &self,
         url: url::Url,
-        credential: Option<Credential>,
+        pass: Pass,
         request: Request,
         body: Vec<Bytes>,
     ) -> Result<Response> {
+        let credential = match &pass {
+            Pass::Named(credential) => credential.as_ref(),
+            Pass::Public => None,
+        };
         let peer = Peer::new(&url, Duration::from_millis(request.idle_timeout_ms));
         let mut outgoing = reqwest::Request::new(method(&request.method)?, url);
-        *outgoing.headers_mut() = headers(&request.headers, credential.as_ref())?;
+        *outgoing.headers_mut() = headers(&request.headers, credential)?;
 
         let length: usize = body.iter().map(Bytes::len).sum();
         if length > 0 || ![Method::GET, Method::HEAD].contains(outgoing.method()) {
@@ -64,13 +68,15 @@ impl Client {
             *outgoing.body_mut() = Some(Body::wrap_stream(futures::stream::iter(parts)));
         }
 
-        // Only the user binds a secret, so that origin is theirs, as a company's gateway is.
-        let pool = match credential.is_none() && addresses::must_be_public(outgoing.url()) {
-            true => self.pools.public_only().await?,
-            false => self.pools.for_url(outgoing.url()).await?,
+        let url = outgoing.url();
+        let pool = match pass {
+            Pass::Public => self.pools.for_stranger(url).await?,
+            Pass::Named(None) if addresses::must_be_public(url) => self.pools.public_only(url).await?,
+            // Only the user binds a secret, so that origin is theirs, as a company's gateway is.
+            Pass::Named(_) => self.pools.for_url(url).await?,
         };
         let incoming = peer.wait_for(pool.execute(outgoing)).await?;
-        Ok(Response::new(incoming, peer, credential.as_ref()).await)
+        Ok(Response::new(incoming, peer, credential).await)
     }
 }
 

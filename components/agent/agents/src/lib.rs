@@ -24,7 +24,7 @@ static AGENTS: PerAgent<Rc<Agent>> = PerAgent::new();
 
 struct Agents;
 
-tenon_sdk::plugin!(Agents, exports: [agents, command_registry, inbox, loop_registry, steps]);
+tenon_sdk::plugin!(Agents, exports: [agents, command_registry, command_source_registry, inbox, loop_registry, steps]);
 
 impl Plugin for Agents {
     type Config = NoConfig;
@@ -87,11 +87,11 @@ impl agents::GuestAgent for Handle {
     }
 
     async fn commands(&self) -> Result<Vec<(String, String)>> {
-        Ok(commands::list(&self.0.settings.scope))
+        Ok(commands::list(&self.0.settings.scope).await)
     }
 
     async fn run_command(&self, line: String) -> Result<Option<String>> {
-        match commands::parse(&self.0.settings.scope, &line) {
+        match commands::parse(&self.0.settings.scope, &line).await {
             None => Ok(None),
             Some((Timing::BetweenTurns, command)) => self.0.between_turns(command).await.map(Some),
             Some((Timing::Anytime, command)) => self.0.beside_turns(command).await.map(Some),

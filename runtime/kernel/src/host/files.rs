@@ -1,5 +1,7 @@
 //! Files and search.
 
+use std::path::Path;
+
 use tenon_config::FileAccess;
 use tenon_os::{Ceiling, files, search};
 use tokio_util::sync::CancellationToken;
@@ -42,7 +44,32 @@ async fn with_access<T, R: Send + 'static>(
 }
 
 impl types::Host for Guest {}
-impl wit::Host for Guest {}
+
+impl wit::Host for Guest {
+    fn homes(&mut self) -> Answer<types::HomeFolders> {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        answer(admit(&self.fiber, FileAccess::Read).map(|()| types::HomeFolders {
+            user: std::env::home_dir().as_deref().map(text),
+            tenon: text(&self.core.home),
+        }))
+    }
+}
+
+impl From<files::FileKind> for types::FileKind {
+    fn from(kind: files::FileKind) -> Self {
+        match kind {
+            files::FileKind::File => Self::File,
+            files::FileKind::Directory => Self::Directory,
+            files::FileKind::Other => Self::Other,
+        }
+    }
+}
+
+impl From<files::FileInfo> for types::FileInfo {
+    fn from(files::FileInfo { path, kind, size }: files::FileInfo) -> Self {
+        Self { path, kind: kind.into(), size }
+    }
+}
 
 impl<T> wit::HostWithStore<T> for Host {
     async fn stat(
@@ -52,14 +79,38 @@ impl<T> wit::HostWithStore<T> for Host {
     ) -> Answer<types::FileInfo> {
         let info = with_access(store, scope, FileAccess::Read, move |ceiling, _| files::stat(ceiling, &path))
             .await?;
-        answer(info.map(|files::FileInfo { path, kind, size }| {
-            let kind = match kind {
-                files::FileKind::File => types::FileKind::File,
-                files::FileKind::Directory => types::FileKind::Directory,
-                files::FileKind::Other => types::FileKind::Other,
-            };
-            types::FileInfo { path, kind, size }
-        }))
+        answer(info.map(Into::into))
+    }
+
+    async fn entries(
+        store: &Accessor<T, Self>,
+        scope: Resource<Scope>,
+        path: String,
+        only: Vec<String>,
+    ) -> Answer<Vec<types::FolderEntry>> {
+        let list = move |ceiling: &Ceiling, _: &CancellationToken| files::entries(ceiling, &path, &only);
+        let entry = |(name, kind): (_, files::FileKind)| types::FolderEntry { name, kind: kind.into() };
+        let entries = with_access(store, scope, FileAccess::Read, list).await?;
+        answer(entries.map(|entries| entries.into_iter().map(entry).collect()))
+    }
+
+    async fn read_each(
+        store: &Accessor<T, Self>,
+        scope: Resource<Scope>,
+        paths: Vec<String>,
+        length: u64,
+    ) -> Answer<(Resource<Blob>, Vec<Result<types::FileInfo, wit::Error>>)> {
+        let fiber = store.fiber();
+        let read = move |ceiling: &Ceiling, _: &CancellationToken| {
+            let room = fiber.memory_limit().saturating_sub(fiber.blobs.used());
+            let ((joined, files), blob) = (files::read_each(ceiling, &paths, length, room)?, Blob::default());
+            blob.append(&fiber, joined)?;
+            Ok((blob, files.into_iter().map(|file| file.map(Into::into).map_err(Into::into)).collect()))
+        };
+        match with_access(store, scope, FileAccess::Read, read).await? {
+            Ok((blob, files)) => Ok(store.hand_over(Ok(blob))?.map(|blob| (blob, files))),
+            Err(error) => answer(Err(error)),
+        }
     }
 
     async fn read(

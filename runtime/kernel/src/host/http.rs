@@ -42,13 +42,14 @@ pub fn admit(fiber: &Fiber, home: &Path, url: &str) -> tenon_os::Result<Vec<http
     };
     let allowed: Vec<_> = fiber.row.grants.http.iter().map(allowed).collect();
     http::check(&allowed, url).map_err(|error| match error {
+        Error::Denied(_) if allowed.iter().any(|grant| grant.origin == http::PUBLIC) => fiber
+            .denial(&format!("reach {origin}, which is not public"), &format!("http: [public, {origin:?}]")),
         Error::Denied(_) => fiber.denial(&format!("reach {origin}"), &format!("http: [{origin:?}]")),
         other => other,
     })?;
+    let bare = |origin: &String| http::Allowed { origin: origin.clone(), secret: None };
     match &fiber.plugin.manifest.asks.http {
-        Some(asked)
-            if !asked.iter().any(|asked| http::origin_of(asked).is_ok_and(|asked| asked == origin)) =>
-        {
+        Some(asked) if http::check(&asked.iter().map(bare).collect::<Vec<_>>(), url).is_err() => {
             Err(Error::Denied(format!(
                 "plugin `{}` may not reach {origin}, as its manifest does not ask to",
                 fiber.row.id

@@ -14,6 +14,7 @@ mod plugins;
 mod process;
 mod scopes;
 mod store;
+mod urls;
 mod workshop;
 mod workspaces;
 mod wrapped;

@@ -14,13 +14,24 @@ use url::{Host, Url};
 /// Nobody can register a name under these, so only the user's own network answers for them.
 const LOCAL_SUFFIXES: [&str; 6] = [".localhost", ".local", ".localdomain", ".internal", ".lan", ".home.arpa"];
 
-type Lookup = dyn Fn(String) -> BoxFuture<'static, io::Result<Vec<SocketAddr>>> + Send + Sync;
+pub(super) type Lookup = dyn Fn(String) -> BoxFuture<'static, io::Result<Vec<SocketAddr>>> + Send + Sync;
 
 /// Over HTTPS the certificate does this job: no local server holds one for a stranger's name.
 pub(super) fn must_be_public(url: &Url) -> bool {
-    let Some(Host::Domain(name)) = url.host() else { return false };
-    let name = name.trim_end_matches('.');
-    url.scheme() == "http" && name.contains('.') && !LOCAL_SUFFIXES.iter().any(|end| name.ends_with(end))
+    url.scheme() == "http" && url.domain().is_some() && may_be_public(url)
+}
+
+/// All that can be told without a lookup. A connection to an address makes none.
+pub(super) fn may_be_public(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => {
+            let name = name.trim_end_matches('.');
+            name.contains('.') && !LOCAL_SUFFIXES.iter().any(|end| name.ends_with(end))
+        }
+        Some(Host::Ipv4(address)) => is_public(address.into()),
+        Some(Host::Ipv6(address)) => is_public(address.into()),
+        None => false,
+    }
 }
 
 /// Resolves names to public addresses alone.
@@ -41,6 +52,19 @@ impl Default for PublicOnly {
 }
 
 impl PublicOnly {
+    /// A proxy makes a lookup of its own, so behind one this is all that can be checked. A name that only
+    /// the proxy can resolve passes. The proxy's own name never does, as connections exempt it.
+    pub async fn check_for_proxy(&self, name: &str) -> Result<(), &'static str> {
+        if self.proxy.as_ref().is_some_and(|proxy| proxy.eq_ignore_ascii_case(name)) {
+            return Err("it is your proxy");
+        }
+        let found = (self.lookup)(name.to_owned()).await.unwrap_or_default();
+        match found.iter().all(|address| is_public(address.ip())) {
+            true => Ok(()),
+            false => Err("its name leads to a private address"),
+        }
+    }
+
     /// `setting` is a proxy's URL, with or without its scheme.
     pub fn except_proxy(&self, setting: Option<&str>) -> Self {
         let address = setting.map(|url| url.split_once("://").map_or(url, |(_, address)| address));
@@ -64,7 +88,9 @@ impl Resolve for PublicOnly {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("its name leads to the private address {0}; if that is meant, grant the address itself or use https")]
+#[error(
+    "its name leads to the private address {0}; if that is meant, grant the address itself or its https origin"
+)]
 pub(super) struct NotPublic(IpAddr);
 
 /// After IANA's registries of special-purpose addresses.

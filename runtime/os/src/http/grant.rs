@@ -3,16 +3,19 @@
 use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use url::Url;
 
-use super::{header_name, invalid};
+use super::{addresses, header_name, invalid};
 use crate::credentials::Credentials;
 use crate::{Error, Result};
+
+/// In the place of a granted origin: any origin, on public addresses alone.
+pub const PUBLIC: &str = "public";
 
 /// Anything shorter is a placeholder, and masking it would only garble the server's message.
 const SHORTEST_MASKED_SECRET: usize = 6;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Allowed {
-    /// Any URL. Only its scheme, host and port count.
+    /// [`PUBLIC`], or any URL. Only its scheme, host and port count.
     pub origin: String,
     pub secret: Option<Secret>,
 }
@@ -60,6 +63,19 @@ impl Credential {
     }
 }
 
+/// What lets a request through.
+pub(super) enum Pass {
+    /// Its origin is granted by name.
+    Named(Option<Credential>),
+    Public,
+}
+
+/// `text` as a request would read it. If it is relative, it starts from `base`.
+pub fn resolve(text: &str, base: Option<&str>) -> Result<Url> {
+    let base = base.map(parse).transpose()?;
+    checked(text, Url::options().base_url(base.as_ref()).parse(text))
+}
+
 /// The scheme, host and port of a URL, in the one spelling by which grants are compared.
 pub fn origin_of(url: &str) -> Result<String> {
     Ok(parse(url)?.origin().ascii_serialization())
@@ -70,25 +86,35 @@ pub fn check(allowed: &[Allowed], url: &str) -> Result<()> {
     admit(allowed, url).map(drop)
 }
 
-pub(super) fn admit(allowed: &[Allowed], url: &str) -> Result<(Url, Option<Credential>)> {
+pub(super) fn admit(allowed: &[Allowed], url: &str) -> Result<(Url, Pass)> {
     let url = parse(url)?;
     let origin = url.origin();
     let grants =
         allowed.iter().filter(|grant| parse(&grant.origin).is_ok_and(|granted| granted.origin() == origin));
-    let grant = (grants.clone())
-        .min_by_key(|grant| grant.secret.is_none())
-        .ok_or_else(|| Error::Denied(format!("may not reach {}", origin.ascii_serialization())))?;
-    let Some(secret) = &grant.secret else { return Ok((url, None)) };
+    let Some(grant) = grants.clone().min_by_key(|grant| grant.secret.is_none()) else {
+        let refusal =
+            |why| Err(Error::Denied(format!("may not reach {}{why}", origin.ascii_serialization())));
+        return match allowed.iter().any(|grant| grant.origin == PUBLIC) {
+            true if addresses::may_be_public(&url) => Ok((url, Pass::Public)),
+            true => refusal(", which is not public"),
+            false => refusal(""),
+        };
+    };
+    let Some(secret) = &grant.secret else { return Ok((url, Pass::Named(None))) };
     let text = secret.stored.look_up(&secret.variable)?;
     // Granting the origin bare as well makes its secret optional.
     if text.is_empty() && grants.into_iter().any(|grant| grant.secret.is_none()) {
-        return Ok((url, None));
+        return Ok((url, Pass::Named(None)));
     }
-    Ok((url, Some(Credential::new(secret, &text)?)))
+    Ok((url, Pass::Named(Some(Credential::new(secret, &text)?))))
 }
 
 fn parse(text: &str) -> Result<Url> {
-    match Url::parse(text) {
+    checked(text, Url::parse(text))
+}
+
+fn checked(text: &str, parsed: std::result::Result<Url, url::ParseError>) -> Result<Url> {
+    match parsed {
         Ok(url) if !url.username().is_empty() || url.password().is_some() => {
             Err(invalid("a URL may not hold a user name or password; bind a secret to a header instead"))
         }

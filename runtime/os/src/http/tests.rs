@@ -44,7 +44,7 @@ fn secret(header: &str) -> Secret {
 async fn send(client: &Client, request: Request) -> Result<Response> {
     let credential = Credential::new(&secret("x-api-key"), KEY)?;
     let body = vec!["body ".into(), Bytes::new(), "END".into()];
-    client.send_admitted(request.url.parse().unwrap(), Some(credential), request, body).await
+    client.send_admitted(request.url.parse().unwrap(), Pass::Named(Some(credential)), request, body).await
 }
 
 fn code<T>(result: Result<T>) -> String {
@@ -187,4 +187,51 @@ fn addresses_are_told_apart_in_every_spelling() {
     private.split(' ').for_each(|address| assert!(!is_public(address), "{address}"));
     let public = "11.0.0.1 100.128.0.1 172.32.0.1 ::ffff:11.0.0.1 64:ff9b::b00:1 2600::1";
     public.split(' ').for_each(|address| assert!(is_public(address), "{address}"));
+}
+
+#[test]
+fn the_public_grant_covers_no_local_name_and_no_private_address_in_any_spelling() {
+    let allowed = [Allowed { origin: PUBLIC.into(), secret: None }];
+    let private = "localhost LOCALHOST. box a.localhost printer.local db.internal 127.0.0.1 127.1 2130706433 \
+        0x7f.1 0177.0.0.1 %31%32%37.0.0.1 ①②⑦.0.0.1 0 10.0.0.1 169.254.0.1 [::1] [::ffff:7f00:1] [fe80::1]";
+    for scheme in ["http", "https"] {
+        for host in private.split(' ') {
+            let verdict = check(&allowed, &format!("{scheme}://{host}/"));
+            assert!(matches!(&verdict, Err(Error::Denied(why)) if why.ends_with("not public")), "{host}");
+        }
+        for host in ["docs.example.test", "docs.example.test:8443", "11.0.0.1", "[2600::1]"] {
+            assert_eq!(check(&allowed, &format!("{scheme}://{host}/")), Ok(()));
+        }
+    }
+}
+
+#[tokio::test]
+async fn under_the_public_grant_a_name_that_leads_to_a_private_address_gets_no_connection() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let allowed = [Allowed { origin: PUBLIC.into(), secret: None }];
+    for scheme in ["http", "https"] {
+        let url = format!("{scheme}://docs.example.test:{}/", listener.local_addr().unwrap().port());
+        let refusal = client_with_own_dns().send(&allowed, post(&url), Vec::new()).await.map(drop);
+        assert!(
+            matches!(&refusal, Err(Error::Denied(why)) if why.contains("private address")),
+            "{refusal:?}"
+        );
+    }
+    assert_eq!(listener.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+}
+
+#[tokio::test]
+async fn a_name_passes_only_if_all_of_its_addresses_are_public() {
+    let leading_to = |addresses: &'static [[u8; 4]]| {
+        let found = move || addresses.iter().map(|address| (*address, 0).into()).collect();
+        let lookup: Arc<addresses::Lookup> = Arc::new(move |_| Box::pin(async move { Ok(found()) }));
+        addresses::PublicOnly { lookup, proxy: Some("proxy.test".into()) }
+    };
+    let (public, mixed) = (leading_to(&[[11, 0, 0, 1]]), leading_to(&[[11, 0, 0, 1], [10, 0, 0, 1]]));
+    assert!(public.resolve("a.test".parse().unwrap()).await.is_ok());
+    assert!(mixed.resolve("a.test".parse().unwrap()).await.is_err());
+    assert_eq!(public.check_for_proxy("a.test").await, Ok(()));
+    assert_eq!(mixed.check_for_proxy("a.test").await, Err("its name leads to a private address"));
+    assert_eq!(public.check_for_proxy("proxy.test").await, Err("it is your proxy"));
 }

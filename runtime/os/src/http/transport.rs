@@ -19,35 +19,52 @@ pub(super) struct Pools {
     plain: OnceCell<reqwest::Client>,
     secure: OnceCell<reqwest::Client>,
     public: OnceCell<reqwest::Client>,
+    public_secure: OnceCell<reqwest::Client>,
     pub resolver: PublicOnly,
 }
 
 impl Pools {
-    /// For plain HTTP to a name that must not lead to a private address.
-    pub async fn public_only(&self) -> Result<&reqwest::Client> {
-        let create = async || {
-            let proxy = proxy_setting("http").map(|(_, to)| to);
-            let builder = builder().dns_resolver(self.resolver.except_proxy(proxy.as_deref()));
-            build(if proxy.is_some_and(|to| to.starts_with("https:")) {
-                builder
-            } else {
-                builder.tls_certs_only([])
-            })
+    /// For a name that must not lead to a private address.
+    pub async fn public_only(&self, url: &Url) -> Result<&reqwest::Client> {
+        let pool = if url.scheme() == "http" { &self.public } else { &self.public_secure };
+        let create = || {
+            let builder = builder().dns_resolver(self.resolver_for(url));
+            create(builder, needs_certificates(url))
         };
-        self.public.get_or_try_init(create).await
+        pool.get_or_try_init(create).await
+    }
+
+    /// As `public_only`, for a URL that nobody has granted by name.
+    pub async fn for_stranger(&self, url: &Url) -> Result<&reqwest::Client> {
+        let resolver = self.resolver_for(url);
+        if let Some(name) = url.domain().filter(|_| resolver.proxy.is_some()) {
+            let refusal = |why| format!("may not reach {}: {why}", url.origin().ascii_serialization());
+            resolver.check_for_proxy(name).await.map_err(|why| Error::Denied(refusal(why)))?;
+        }
+        self.public_only(url).await
     }
 
     pub async fn for_url(&self, url: &Url) -> Result<&reqwest::Client> {
-        let secure_proxy = || proxy_setting(url.scheme()).is_some_and(|(_, to)| to.starts_with("https:"));
-        if url.scheme() == "http" && !secure_proxy() {
-            return self.plain.get_or_try_init(async || build(builder().tls_certs_only([]))).await;
-        }
-        let load = async || {
-            let loading = tokio::task::spawn_blocking(|| build(builder()));
-            loading.await.map_err(|error| Error::Unavailable(format!("cannot set up HTTPS: {error}")))?
-        };
-        self.secure.get_or_try_init(load).await
+        let is_secure = needs_certificates(url);
+        let pool = if is_secure { &self.secure } else { &self.plain };
+        pool.get_or_try_init(|| create(builder(), is_secure)).await
     }
+
+    fn resolver_for(&self, url: &Url) -> PublicOnly {
+        self.resolver.except_proxy(proxy_setting(url.scheme()).map(|(_, to)| to).as_deref())
+    }
+}
+
+fn needs_certificates(url: &Url) -> bool {
+    url.scheme() != "http" || proxy_setting(url.scheme()).is_some_and(|(_, to)| to.starts_with("https:"))
+}
+
+async fn create(builder: reqwest::ClientBuilder, with_certificates: bool) -> Result<reqwest::Client> {
+    if !with_certificates {
+        return build(builder.tls_certs_only([]));
+    }
+    let loading = tokio::task::spawn_blocking(|| build(builder));
+    loading.await.map_err(|error| Error::Unavailable(format!("cannot set up HTTPS: {error}")))?
 }
 
 #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is far quicker to build")]
