@@ -21,6 +21,7 @@ mod languages;
 mod launcher;
 mod models;
 mod providers;
+mod reference;
 mod reload;
 mod rewind;
 mod scripts;

@@ -14,6 +14,8 @@ fi
 
 system_packages=(
   git
+  # Shell completions and the manual page.
+  fish zsh groff-base
   # Installing plugins from a registry, and over TLS.
   docker-registry openssl
   # Plugins in C.

@@ -105,14 +105,21 @@ fn spells(word: &str, flag: &Arg) -> bool {
     }
 }
 
-/// The name and purpose of each command that the launcher runs itself.
-pub fn own_commands() -> BTreeMap<String, String> {
-    let commands = [
+/// The commands that the launcher runs itself.
+pub fn launcher_commands() -> Vec<clap::Command> {
+    vec![
         crate::credentials::Command::command(),
         crate::plugin::Command::command(),
         crate::trust::Command::command(),
         crate::doctor::Command::command(),
-    ];
+        crate::reference::Completions::command(),
+        crate::reference::Man::command(),
+    ]
+}
+
+/// The name and purpose of each.
+pub fn own_commands() -> BTreeMap<String, String> {
+    let commands = launcher_commands();
     let about = |command: &clap::Command| command.get_about().map(ToString::to_string).unwrap_or_default();
     commands.iter().map(|command| (command.get_name().to_owned(), about(command))).collect()
 }

@@ -8,6 +8,7 @@ mod folders;
 mod launch;
 mod output;
 mod plugin;
+mod reference;
 mod reload;
 mod trust;
 mod workspaces;
@@ -54,6 +55,14 @@ fn run() -> Result<u8> {
 
     if command.as_deref() == Some("credentials") {
         return arguments::of_command::<credentials::Command>(for_app, &flags).run(&home);
+    }
+
+    if command.as_deref() == Some("completions") {
+        return arguments::of_command::<reference::Completions>(for_app, &flags).run(&library);
+    }
+
+    if command.as_deref() == Some("man") {
+        return arguments::of_command::<reference::Man>(for_app, &flags).run(&library);
     }
 
     if command.as_deref() == Some("trust") {

@@ -242,7 +242,10 @@ impl Core {
                 Some(Workspace { place, presets }) => (&*place, presets),
                 None if folder == core.ceiling.workspace && !core.opener.is_offered() => (&core.root, all),
                 None => {
-                    return Err(Error::failed("INVALID_WORKSPACE", format!("{folder:?} has not been opened")));
+                    return Err(Error::failed(
+                        "INVALID_WORKSPACE",
+                        format!("{folder:?} has not been opened"),
+                    ));
                 }
             };
             let (name, rows) =
