@@ -37,6 +37,8 @@ import:
   tenon:agent/session-keeper: copy, rename and delete this folder's sessions, and undo their changes to files
   tenon:agent/persistence: read and write every stored session
   tenon:agent/approvals: list and take back what you have allowed for always
+  tenon:agent/questions: ask you questions
+  tenon:agent/question-desk: answer questions in your name, and so approve plans
 provide:
   tenon:kernel/app: be the program that Tenon runs
   tenon:agent/tool: answer calls to its own tools
@@ -51,6 +53,7 @@ provide:
   tenon:agent/fs-writer: receive every change that tools make to files
   tenon:agent/shell: receive every shell command and answer for it
   tenon:agent/persistence: store every session
+  tenon:agent/questions: answer questions in your name, and so approve plans
 listen:
   tenon:agent/session-event: see all that is said and done in a session
   tenon:agent/assistant-stream: see the model's replies as they arrive

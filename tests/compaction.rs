@@ -13,8 +13,19 @@ const NOTES: &str = "Notes: half of it is renamed.";
 const WINDOW_TOKENS: usize = 8_000;
 const WINDOW_BYTES: usize = 4 * WINDOW_TOKENS;
 
+/// The sizes in these tests are set against the first request, which must not grow with `standard`.
+fn small_agent() -> Rig {
+    let kept = "loop persona instructions runtime-context compaction spill tool-files tool-search tool-bash";
+    let rows = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../presets/agents/standard.yml"));
+    let rows =
+        rows.split("\n\n").filter(|row| kept.split(' ').any(|id| row.contains(&format!("- id: {id}\n"))));
+    let rig = Rig::new();
+    rig.write(rig.home.join("presets/standard.yml"), rows.collect::<Vec<_>>().join("\n"));
+    rig
+}
+
 fn with_window() -> Rig {
-    Rig::new().patch(&format!(
+    small_agent().patch(&format!(
         "- id: llm\n  config: {{ models: {{ '*': {{ context-window: {WINDOW_TOKENS} }} }} }}\n"
     ))
 }
@@ -113,7 +124,7 @@ fn eighty_calls_in_one_reply_are_compacted_together() {
 
 #[test]
 fn an_overflow_is_recovered_from_when_the_window_is_smaller_than_believed() {
-    let run = Rig::new().ask(model(steps(60, 1200), NOTES, over_window), TASK);
+    let run = small_agent().ask(model(steps(60, 1200), NOTES, over_window), TASK);
     assert_eq!(run.answer(), "Finished.");
     assert_eq!(run.requests.iter().filter(|request| over_window(request)).count(), 1, "it did not learn");
 }
@@ -149,7 +160,7 @@ fn what_cannot_fit_ends_the_turn_with_what_fills_the_context_and_the_next_turn_w
 
 #[test]
 fn a_summary_that_is_no_shorter_is_not_used() {
-    let rig = Rig::new();
+    let rig = small_agent();
     rig.ask(model(steps(2, 1200), NOTES, |_| false), TASK);
     let run =
         rig.script(model(vec![], &"wordy ".repeat(2000), |_| false)).run(&["run", "--continue", "/compact"]);
@@ -159,7 +170,7 @@ fn a_summary_that_is_no_shorter_is_not_used() {
 
 #[test]
 fn a_remark_before_a_call_is_not_taken_for_a_summary() {
-    let rig = Rig::new();
+    let rig = small_agent();
     rig.ask(model(steps(4, 1200), NOTES, |_| false), TASK);
     let script = Script::new().then(Reply::new().text("Let me look.").call("glob", json!({}))).says(NOTES);
     rig.script(script).run(&["run", "--continue", "/compact"]).assert_code(0);
@@ -170,14 +181,14 @@ fn a_remark_before_a_call_is_not_taken_for_a_summary() {
 fn a_refusal_of_bytes_is_recovered_from_and_lowers_no_limit() {
     let mut replies = steps(12, 3000);
     replies.insert(3, Reply::error(413, "request_too_large"));
-    let run = Rig::new().ask(model(replies, NOTES, |_| false), TASK);
+    let run = small_agent().ask(model(replies, NOTES, |_| false), TASK);
     assert_eq!(run.answer(), "Finished.");
     assert_eq!(run.tool_texts().iter().filter(|text| text.len() > 3000).count(), 10);
 }
 
 #[test]
 fn compacting_after_the_last_answer_restarts_no_work() {
-    let rig = Rig::new();
+    let rig = small_agent();
     rig.ask(model(steps(4, 1200), NOTES, |_| false), TASK);
     assert_contains(rig.run(&["run", "--continue", "/context"]).answer(), "tool results");
 
@@ -197,13 +208,13 @@ fn compacting_after_the_last_answer_restarts_no_work() {
 
 #[test]
 fn a_task_that_only_looks_like_a_command_goes_to_the_model() {
-    let run = Rig::new().ask(Script::new().says("ok"), "/compacted is a folder");
+    let run = small_agent().ask(Script::new().says("ok"), "/compacted is a folder");
     assert_contains(&run.last_request().user_text(), "/compacted is a folder");
 }
 
 #[test]
 fn a_large_result_is_spilled_to_a_file_that_the_model_can_read() {
-    let rig = Rig::new().patch("- id: spill\n  config: { above-bytes: 4000 }\n");
+    let rig = small_agent().patch("- id: spill\n  config: { above-bytes: 4000 }\n");
     let script = Script::new()
         .calls("bash", json!({ "command": "seq 3000" }))
         .then_with(|request| {
@@ -225,7 +236,7 @@ proptest! {
         replies in prop::collection::vec(prop::collection::vec(prop_oneof![0..1500usize, 0..40_000usize], 1..6), 5..15),
         is_window_known: bool,
     ) {
-        let rig = if is_window_known { with_window() } else { Rig::new() };
+        let rig = if is_window_known { with_window() } else { small_agent() };
         let reply = |(number, sizes): (usize, Vec<usize>)| {
             sizes.into_iter().fold(Reply::new(), |reply, bytes| reply.call("bash", printing(number, bytes)))
         };

@@ -20,6 +20,7 @@ mod kernel;
 mod languages;
 mod launcher;
 mod models;
+mod planning;
 mod providers;
 mod reference;
 mod reload;

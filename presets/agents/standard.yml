@@ -46,6 +46,12 @@
     import: [tenon:agent/fs, tenon:agent/fs-writer, tenon:agent/session-writer]
     allow: { append: [file/change] }
 
+- id: tool-planning
+  name: tool-planning
+  grants:
+    import: [tenon:agent/fs, tenon:agent/questions, tenon:agent/session-reader, tenon:agent/session-writer]
+    allow: { append: [todo/write, deliverables/presented] }
+
 - id: tool-search
   name: tool-search
   grants:

@@ -298,6 +298,11 @@
         import: [tenon:agent/session-writer]
         allow: { append: ["approval/*"] }
 
+    - id: questions
+      name: questions
+      grants:
+        provide: [tenon:agent/questions, tenon:agent/question-desk]
+
     - id: guards
       name: guards
       required: [tenon:kernel/app, tenon:agent/execute, tenon:agent/pre-step]

@@ -8,9 +8,16 @@ use tenon_sdk::{Error, Result, Scope, execute, timers};
 
 use crate::CONFIG;
 
+/// These have a limit only if the row names them.
+const WAITING_FOR_A_PERSON: [&str; 2] = ["ask_user_question", "exit_plan_mode"];
+
 pub async fn run(scope: &Scope, call: ToolCall) -> Result<Output> {
     let name = call.name.clone();
-    let limit = CONFIG.with(|config| *config.timeouts.get(&name).unwrap_or(&config.timeout_ms));
+    let limit = CONFIG.with(|config| {
+        let general = (!WAITING_FOR_A_PERSON.contains(&name.as_str())).then_some(config.timeout_ms);
+        config.timeouts.get(&name).copied().or(general)
+    });
+    let Some(limit) = limit else { return execute::wrap(scope, call).await };
     let (scope, canceller) = scope.cancellable();
     match select(pin!(execute::wrap(&scope, call)), pin!(timers::sleep(&scope, limit))).await {
         Either::Left((output, _)) => output,
