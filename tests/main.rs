@@ -21,6 +21,7 @@ mod languages;
 mod launcher;
 mod models;
 mod planning;
+mod oversight;
 mod providers;
 mod reference;
 mod reload;

@@ -12,13 +12,14 @@ use tenon_kernel::{Kernel, Options, Presets, State};
 use crate::arguments::Flags;
 use crate::ceiling::Levels;
 use crate::folders::Folders;
-use crate::reload::{Followed, Reloader};
+use crate::reload::{Followed, Reloader, Requests};
 use crate::trust::Finding;
 use crate::workspaces::Workspaces;
 use crate::{FAILURE, embedded, output};
 
 /// A composition with its variables expanded, ready for the kernel.
 pub struct Blueprint {
+    pub composition: Arc<Composition>,
     pub rows: Vec<Row>,
     pub presets: Presets,
     pub sandbox: Sandbox,
@@ -49,7 +50,9 @@ impl Blueprint {
             Source::File(path) => Some(path.clone()),
             Source::Builtin(_) | Source::Pinned { .. } => None,
         }));
+        let composition = Arc::new(composition);
         Ok(Self {
+            composition: composition.clone(),
             rows,
             sandbox: composition.sandbox(&variable)?,
             workspace: composition.workspace(),
@@ -59,6 +62,21 @@ impl Blueprint {
             demanded,
             protected: Vec::new(),
         })
+    }
+
+    /// With these rows turned on or off. One that the configuration lacks is passed over.
+    pub fn switched(self, switches: &BTreeMap<String, bool>) -> Result<Self> {
+        if switches.is_empty() {
+            return Ok(self);
+        }
+        let mut composition = Composition::clone(&self.composition);
+        for row in composition.listed(&variable)? {
+            if let Some(&enabled) = switches.get(&row.id) {
+                composition.switch(&row.id, enabled, &variable)?;
+            }
+        }
+        let switched = Self::new(composition, self.project, &self.files, self.demanded)?;
+        Ok(Self { protected: self.protected, ..switched })
     }
 }
 
@@ -94,14 +112,28 @@ impl Launch<'_> {
         let options = Options { home: folders.home.clone(), ceiling, builtins: embedded::PLUGINS, presets };
         let read_in = read_in.filter(|_| blueprint.workspace == Workspace::Any);
         let workspaces = Workspaces { folders: &folders, home, opened: BTreeMap::new() };
+        let (composition, switches) = (blueprint.composition.clone(), BTreeMap::new());
         let launch = Followed::new(blueprint, guarded);
-        let reloader = Reloader { read, read_in, home, rows: rows.clone(), launch, workspaces, read_at };
+        let reloader = Reloader {
+            read,
+            read_in,
+            home,
+            rows: rows.clone(),
+            composition,
+            switches,
+            launch,
+            workspaces,
+            read_at,
+        };
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let outcome = runtime.block_on(async {
             let kernel = Kernel::new(options)?;
             kernel.offer_levels(levels.named());
-            let requests = read_in.map(|_| kernel.offer_workspaces());
+            let requests = Requests {
+                workspaces: read_in.map(|_| kernel.offer_workspaces()),
+                switches: kernel.offer_switches(),
+            };
             kernel.offer_library(library.clone());
             let essential = essential_rows(&rows);
             kernel.boot(rows).await;
@@ -158,6 +190,6 @@ async fn serve(
     }
 }
 
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
 }

@@ -1,6 +1,6 @@
 //! Applies edited patches and replaced components to the running process.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::convert::Infallible;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -9,14 +9,14 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use notify::{Event, RecursiveMode, Watcher};
-use tenon_config::{Row, Sandbox};
-use tenon_kernel::{Kernel, WorkspaceRequest};
+use tenon_config::{Composition, ListedRow, Row, Sandbox};
+use tenon_kernel::{Kernel, SwitchRequest, WorkspaceRequest};
 use tenon_os::Ceiling;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::Instant;
 
 use crate::folders::resolve_links;
-use crate::launch::{Blueprint, ReadIn};
+use crate::launch::{Blueprint, ReadIn, variable};
 use crate::output;
 use crate::trust::{Finding, Standing};
 use crate::workspaces::{self, Workspaces};
@@ -34,6 +34,9 @@ pub struct Reloader<'a> {
     pub home: &'a Path,
     /// The global rows that are in effect.
     pub rows: Vec<Row>,
+    pub composition: Arc<Composition>,
+    /// The rows that a person has turned on or off. They outlast changes to the files.
+    pub switches: BTreeMap<String, bool>,
     pub launch: Followed,
     pub workspaces: Workspaces<'a>,
     pub read_at: SystemTime,
@@ -48,7 +51,10 @@ pub struct Followed {
     ceiling: Ceiling,
 }
 
-type Requests = Option<mpsc::UnboundedReceiver<WorkspaceRequest>>;
+pub struct Requests {
+    pub workspaces: Option<mpsc::UnboundedReceiver<WorkspaceRequest>>,
+    pub switches: mpsc::UnboundedReceiver<SwitchRequest>,
+}
 
 impl Followed {
     pub fn new(Blueprint { files, project, sandbox, .. }: Blueprint, ceiling: Ceiling) -> Self {
@@ -96,14 +102,28 @@ impl Reloader<'_> {
 
     /// Returns at the `end`, or after one request, which may have added files to watch.
     async fn serve_until(&mut self, kernel: &Kernel, requests: &mut Requests, end: impl Future<Output = ()>) {
-        let next = async { Some((requests.as_mut()?.recv().await?, self.read_in?)) };
+        let next = async { Some((requests.workspaces.as_mut()?.recv().await?, self.read_in?)) };
         tokio::select! {
             () = end => {}
             Some((WorkspaceRequest { folder, reply }, read_in)) = next => {
-                let opened = self.workspaces.open(kernel, &folder, &self.rows, read_in).await;
+                let read = |folder: &Path| read_in(folder)?.switched(&self.switches);
+                let opened = self.workspaces.open(kernel, &folder, &self.rows, read).await;
                 reply.send(opened.map_err(|error| format!("{error:#}"))).ok();
             }
+            Some(SwitchRequest { change, reply }) = requests.switches.recv() => {
+                reply.send(self.switch(kernel, change).await.map_err(|error| format!("{error:#}"))).ok();
+            }
         }
+    }
+
+    async fn switch(&mut self, kernel: &Kernel, change: Option<(String, bool)>) -> Result<Vec<ListedRow>> {
+        if let Some((id, enabled)) = change {
+            Composition::clone(&self.composition).switch(&id, enabled, &variable)?;
+            let before = self.switches.clone();
+            self.switches.insert(id, enabled);
+            self.apply(kernel).await.inspect_err(|_| self.switches = before)?;
+        }
+        Ok(self.composition.listed(&variable)?)
     }
 
     async fn watch(&mut self, kernel: &Kernel, requests: &mut Requests) -> Result<Infallible> {
@@ -148,20 +168,21 @@ impl Reloader<'_> {
     }
 
     async fn apply(&mut self, kernel: &Kernel) -> Result<()> {
-        let blueprint = (self.read)()?;
+        let blueprint = (self.read)()?.switched(&self.switches)?;
         self.launch.admit(&blueprint)?;
         let (mut layers, mut projects) = (HashMap::new(), Vec::new());
         for ((folder, followed), read_in) in
             self.workspaces.opened.iter_mut().zip(self.read_in.iter().cycle())
         {
-            let there = read_in(folder).and_then(|there| followed.admit(&there).map(|()| there));
+            let there = read_in(folder).and_then(|there| there.switched(&self.switches));
+            let there = there.and_then(|there| followed.admit(&there).map(|()| there));
             let there = there.with_context(|| format!("in {}", folder.display()))?;
             layers.insert(folder.clone(), workspaces::layer(&blueprint.rows, &there));
             projects.push(there.project);
         }
-        let Blueprint { rows, presets, project, .. } = blueprint;
+        let Blueprint { composition, rows, presets, project, .. } = blueprint;
         kernel.recompose_with(rows.clone(), presets, layers).await?;
-        self.rows = rows;
+        (self.rows, self.composition) = (rows, composition);
         self.launch.adopt(project);
         self.workspaces
             .opened

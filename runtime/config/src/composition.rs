@@ -42,6 +42,7 @@ pub struct Sandbox {
 }
 
 /// A profile's rows and every preset's, with variables still unexpanded.
+#[derive(Clone)]
 pub struct Composition {
     pub(crate) profile: String,
     pub(crate) rows: Vec<Draft>,

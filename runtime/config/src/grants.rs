@@ -81,6 +81,7 @@ impl Grants {
             files: self.files.max(other.files),
             process: self.process || other.process,
             http: union(self.http, &other.http),
+            serve: self.serve || other.serve,
             console: self.console || other.console,
             consent: self.consent || other.consent,
             store: self.store.or_else(|| other.store.clone()),

@@ -66,6 +66,9 @@ pub struct Grants {
     /// Sandboxed commands, within the ceiling of the scope that it is lent.
     pub process: bool,
     pub http: Vec<HttpGrant>,
+    /// One listening socket.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub serve: bool,
     /// Standard streams and signals.
     pub console: bool,
     /// It may put questions to the person, answer for them, and so widen scopes.

@@ -52,6 +52,7 @@ pub fn excess(wanted: &Grants, held: &Grants) -> Option<&'static str> {
         files,
         process,
         http,
+        serve,
         console,
         consent,
         store,
@@ -67,6 +68,7 @@ pub fn excess(wanted: &Grants, held: &Grants) -> Option<&'static str> {
         ("files", *files <= held.files),
         ("process", *process <= held.process),
         ("http", subset(http, &held.http)),
+        ("serve", *serve <= held.serve),
         ("console", *console <= held.console),
         // A child may be a model's work, so it never speaks for a person.
         ("consent", !consent),

@@ -48,6 +48,7 @@ pub struct Core {
     pub http: tenon_os::http::Client,
     pub console: Console,
     pub consent: host::Consent,
+    pub switches: host::Switches,
     pub library: OnceLock<Library>,
     /// Environment variables that some row has used as a secret. No command inherits them.
     pub secret_names: Mutex<BTreeSet<String>>,
@@ -56,6 +57,8 @@ pub struct Core {
     /// Fires when the kernel starts to shut down.
     pub closing: CancellationToken,
     pub presets: tokio::sync::Mutex<OpenPresets>,
+    /// The name and place of each open preset, for those who cannot wait for a change to end.
+    pub preset_places: Mutex<Vec<(String, u64)>>,
     graph: Mutex<Graph>,
     changed: watch::Sender<()>,
 }
@@ -96,12 +99,14 @@ impl Kernel {
             http: tenon_os::http::Client::default(),
             console: Console::default(),
             consent: host::Consent::default(),
+            switches: host::Switches::default(),
             library: OnceLock::new(),
             secret_names: Mutex::default(),
             root: Place::new(None),
             opener: Opener::default(),
             closing: CancellationToken::new(),
             presets: OpenPresets::new(presets).into(),
+            preset_places: Mutex::default(),
             graph: Mutex::default(),
             changed: watch::Sender::new(()),
         };
@@ -135,6 +140,11 @@ impl Kernel {
     /// Without it the `workshop` capability is unavailable.
     pub fn offer_library(&self, library: Library) {
         self.core.library.get_or_init(|| library);
+    }
+
+    /// Where a person's wishes to switch rows arrive. Without it the `switches` capability is unavailable.
+    pub fn offer_switches(&self) -> tokio::sync::mpsc::UnboundedReceiver<host::SwitchRequest> {
+        self.core.switches.offer()
     }
 
     /// Mounts the global rows and waits for them to settle. Those that cannot start are reported,
@@ -252,6 +262,7 @@ impl Core {
                 (presets.source)(name.as_deref()).map_err(|why| Error::failed("INVALID_PRESET", why))?;
             if !presets.places.contains_key(&name) {
                 let place = Place::new(Some(parent));
+                core.preset_places.lock().push((name.clone(), place.id()));
                 core.boot(&place, rows).await;
                 presets.places.insert(name.clone(), place);
             }

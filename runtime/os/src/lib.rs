@@ -12,6 +12,7 @@ pub mod http;
 pub mod process;
 pub mod sandbox;
 pub mod search;
+pub mod server;
 pub mod store;
 
 pub use ceiling::Ceiling;

@@ -68,14 +68,28 @@ impl Compiler {
     /// Makes the plugin `name` from `source`. `file` is what errors call it, and ends in `.ts` or
     /// `.js`. None of the script runs. Blocks.
     pub fn compile(&self, name: &str, file: &str, source: &str) -> Result<Packed, Vec<Diagnostic>> {
+        let sections =
+            self.read(file, source, |front_end, store| front_end.call_translate(store, name, file, source))?;
+        Ok(Packed { engine: self.engine, sections: sections.iter().flat_map(encode).collect() })
+    }
+
+    /// One TypeScript module as JavaScript for a browser. Blocks.
+    pub fn strip_types(&self, file: &str, source: &str) -> Result<String, Vec<Diagnostic>> {
+        self.read(file, source, |front_end, store| front_end.call_strip_types(store, file, source))
+    }
+
+    fn read<T: Send>(
+        &self,
+        file: &str,
+        source: &str,
+        call: impl FnOnce(&FrontEnd, &mut Store<StoreLimits>) -> wasmtime::Result<Result<T, Vec<Diagnostic>>>
+        + Send,
+    ) -> Result<T, Vec<Diagnostic>> {
         let refuse = |message| vec![Diagnostic { file: file.to_owned(), line: 0, column: 0, message }];
         if source.len() > MAX_SOURCE_BYTES {
             return Err(refuse(format!("it is larger than the limit of {MAX_SOURCE_BYTES} bytes")));
         }
-        let translated =
-            self.run(source.len(), |front_end, store| front_end.call_translate(store, name, file, source));
-        let sections = translated.map_err(|trap| refuse(explain(&trap)))??;
-        Ok(Packed { engine: self.engine, sections: sections.iter().flat_map(encode).collect() })
+        self.run(source.len(), call).map_err(|trap| refuse(explain(&trap)))?
     }
 
     /// The text of `tenon.d.ts`, which declares the module `tenon` and the engine's globals.

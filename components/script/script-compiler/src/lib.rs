@@ -19,16 +19,22 @@ export!(FrontEnd);
 impl Guest for FrontEnd {
     fn translate(name: String, file: String, source: String) -> Result<Vec<Section>, Vec<Diagnostic>> {
         let source = source.trim_start_matches('\u{feff}');
-        let script = translate::translate(&file, source).map_err(|errors| {
-            errors.iter().take(MAX_DIAGNOSTICS).map(|error| locate(error, &file, source)).collect::<Vec<_>>()
-        })?;
+        let script = translate::translate(&file, source).map_err(|errors| report(&errors, &file, source))?;
         Ok(manifest::sections(&name, &file, script))
+    }
+
+    fn strip_types(file: String, source: String) -> Result<String, Vec<Diagnostic>> {
+        translate::for_browser(&file, &source).map_err(|errors| report(&errors, &file, &source))
     }
 
     fn declarations() -> String {
         let written = include_str!("../../../../guest-sdk/typescript/sdk.d.ts");
         [written, include_str!(concat!(env!("OUT_DIR"), "/agent.d.ts"))].concat()
     }
+}
+
+fn report(errors: &[OxcDiagnostic], file: &str, source: &str) -> Vec<Diagnostic> {
+    errors.iter().take(MAX_DIAGNOSTICS).map(|error| locate(error, file, source)).collect()
 }
 
 fn locate(error: &OxcDiagnostic, file: &str, source: &str) -> Diagnostic {

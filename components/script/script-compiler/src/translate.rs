@@ -9,7 +9,7 @@ use oxc_diagnostics::{Diagnostics, OxcDiagnostic};
 use oxc_parser::{ParseOptions, Parser};
 use oxc_semantic::SemanticBuilder;
 use oxc_span::SourceType;
-use oxc_transformer::{HelperLoaderMode, TransformOptions, Transformer};
+use oxc_transformer::{HelperLoaderMode, JsxRuntime, TransformOptions, Transformer};
 
 use crate::uses::Uses;
 
@@ -48,6 +48,23 @@ pub fn translate(file: &str, source: &str) -> Result<Script, Vec<OxcDiagnostic>>
     }
     let (code, map) = print(&program, file);
     Ok(Script { code, map, uses })
+}
+
+pub fn for_browser(file: &str, source: &str) -> Result<String, Vec<OxcDiagnostic>> {
+    let allocator = Allocator::default();
+    let language = SourceType::ts().with_module(true).with_jsx(file.ends_with(".tsx"));
+    let parsed = Parser::new(&allocator, source, language).parse();
+    refuse(parsed.diagnostics)?;
+    let mut program = parsed.program;
+    let scoping = SemanticBuilder::new().with_enum_eval(true).build(&program).semantic.into_scoping();
+
+    let mut options = TransformOptions::default();
+    options.jsx.runtime = JsxRuntime::Classic;
+    options.jsx.pragma = Some("h".into());
+    options.typescript.jsx_pragma = "h".into();
+    let transformer = Transformer::new(&allocator, Path::new(file), &options);
+    refuse(transformer.build_with_scoping(scoping, &mut program).diagnostics)?;
+    Ok(print(&program, file).0)
 }
 
 fn refuse(diagnostics: Diagnostics) -> Result<(), Vec<OxcDiagnostic>> {

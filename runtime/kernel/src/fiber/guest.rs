@@ -42,7 +42,7 @@ impl Guest {
             printed,
             loudness: Loudness::default(),
             wasi_table,
-            limits: Limits::new(budget.memory_mb),
+            limits: Limits::new(budget.memory_mb).counting_in(fiber.linear_memory.clone()),
         };
         let mut store = Store::new(&core.engine, guest);
         store.limiter(|guest| &mut guest.limits);

@@ -2,6 +2,7 @@
 
 mod account;
 mod clock;
+mod denials;
 mod guest;
 mod ledger;
 mod limits;
@@ -9,7 +10,7 @@ mod printed;
 mod task;
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use tenon_config::Row;
@@ -19,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use account::{Account, Charge, Traffic};
 pub use clock::{Clock, Meter};
+pub use denials::{Denial, Denials};
 pub use guest::Guest;
 pub use ledger::Ledger;
 pub use limits::Limits;
@@ -41,10 +43,13 @@ pub struct Fiber {
     /// Events emitted to it. They are its own to bear, so a stuck listener cannot starve an emitter.
     pub backlog: Traffic,
     pub blobs: Arc<Account>,
+    pub sockets: Arc<Account>,
+    pub denials: Denials,
     /// The waterfall calls that it is serving, during which it may call `next`.
     pub wrapping: HashMap<Arc<str>, Arc<Account>>,
     /// Fires once its code can no longer run.
     pub gone: CancellationToken,
+    linear_memory: Arc<AtomicUsize>,
     meter: clock::Meter,
     mailbox: mpsc::UnboundedSender<Job>,
     unfinished: watch::Sender<usize>,
@@ -101,6 +106,9 @@ impl Fiber {
             sent: Traffic::default(),
             backlog: Traffic::default(),
             blobs: Arc::default(),
+            sockets: Arc::default(),
+            denials: Denials::default(),
+            linear_memory: Arc::default(),
             gone: CancellationToken::new(),
             meter: clock::Meter::default(),
             unfinished: watch::Sender::new(0),
@@ -181,6 +189,7 @@ impl Fiber {
     /// A refusal that names the plugin, what it tried, and the grant that would allow it.
     pub fn denial(&self, tried: &str, grant: &str) -> Error {
         tracing::info!(plugin = self.row.id, tried, "denied");
+        self.denials.note(tried, &format!("grants: {{ {grant} }}"));
         Error::Denied(format!(
             "plugin `{}` may not {tried}; to allow it, add to its row: grants: {{ {grant} }}",
             self.row.id
@@ -193,10 +202,15 @@ impl Fiber {
 
     pub fn over_budget(&self, what: &str, setting: &str) -> Error {
         tracing::info!(plugin = self.row.id, setting, "over budget");
+        self.denials.note(&format!("go over its budget: it {what}"), &format!("budget: {{ {setting} }}"));
         Error::Denied(format!(
             "plugin `{}` {what}; the limit is set by `budget: {{ {setting} }}`",
             self.row.id
         ))
+    }
+
+    pub fn memory_in_use(&self) -> usize {
+        self.linear_memory.load(Ordering::Relaxed) + self.blobs.used()
     }
 
     pub fn memory_limit(&self) -> usize {

@@ -3,6 +3,7 @@
 mod plan;
 mod routes;
 mod slot;
+mod survey;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use tenon_config::Row;
 use tokio_util::sync::CancellationToken;
 
 pub use slot::{Entry, State, Status};
+pub use survey::Surveyed;
 
 use crate::fiber::Fiber;
 use crate::kernel::Core;

@@ -88,6 +88,22 @@ impl<T> wit::HostWithStore<T> for Host {
         }
     }
 
+    async fn strip_types(
+        store: &Accessor<T, Self>,
+        file: String,
+        source: String,
+    ) -> Answer<std::result::Result<String, Vec<Diagnostic>>> {
+        let (core, fiber) = (store.core(), store.fiber());
+        let stripped = blocking(move || {
+            if !fiber.row.grants.serve {
+                require_mount(&fiber)?;
+            }
+            let compiler = core.loader.script_compiler().map_err(Error::Unavailable)?;
+            Ok(compiler.strip_types(&file, &source).map_err(|all| all.into_iter().map(Into::into).collect()))
+        });
+        answer(stripped.await)
+    }
+
     async fn script_declarations(store: &Accessor<T, Self>) -> Answer<String> {
         let (core, fiber) = (store.core(), store.fiber());
         let declarations = blocking(move || {

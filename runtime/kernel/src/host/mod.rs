@@ -9,11 +9,14 @@ mod console;
 mod database;
 mod files;
 mod http;
+mod inspection;
 mod log;
 mod plugins;
 mod process;
 mod scopes;
+mod server;
 mod store;
+mod switches;
 mod urls;
 mod workshop;
 mod workspaces;
@@ -32,6 +35,7 @@ pub use console::Console;
 pub use files::admit as admit_files;
 pub use http::{admit as admit_request, secret_names};
 pub use log::Loudness;
+pub use switches::{SwitchRequest, Switches};
 
 use crate::fiber::{Fiber, Guest};
 use crate::kernel::Core;
@@ -54,6 +58,8 @@ mod bindings {
             "tenon:host/process.child": super::process::Running,
             "tenon:host/http.response": super::http::Response,
             "tenon:host/database.connection": super::database::Connection,
+            "tenon:host/http-server.listener": super::server::Listener,
+            "tenon:host/http-server.exchange": super::server::Exchange,
             "tenon:host/store.journal": super::store::Journal,
         },
     });

@@ -22,7 +22,7 @@ pub fn caller_of<T>(store: &mut Access<T, Host>) -> Result<Option<Arc<Fiber>>> {
     Ok(task.and_then(|task| store.get().callers.get(&task)?.1.clone()))
 }
 
-fn require_inspect(fiber: &Fiber) -> tenon_os::Result<()> {
+pub(super) fn require_inspect(fiber: &Fiber) -> tenon_os::Result<()> {
     fiber.require(fiber.row.grants.inspect, "list the plugins", "inspect: true")
 }
 
@@ -53,7 +53,7 @@ impl wit::Host for Guest {
     }
 }
 
-fn wiring((status, entry): (Status, Entry)) -> wit::Wiring {
+pub(super) fn wiring((status, entry): (Status, Entry)) -> wit::Wiring {
     let names = |chosen: fn(&Plugin) -> &Interfaces, wanted: &dyn Fn(&Interface) -> bool| {
         let all = entry.plugin.iter().flat_map(|plugin| chosen(plugin).values());
         all.filter(|it| wanted(it)).map(|it| it.name.to_string()).collect()

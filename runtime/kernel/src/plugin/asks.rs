@@ -40,10 +40,11 @@ impl Asks {
             grants.files = None;
         }
         grants.process &= self.covers("tenon:host/process");
+        grants.serve &= self.covers("tenon:host/http-server");
         grants.console &= self.covers("tenon:host/console");
-        grants.consent &= self.covers("tenon:host/consent");
+        grants.consent &= self.covers("tenon:host/consent") || self.covers("tenon:host/switches");
         grants.scopes &= self.covers("tenon:kernel/scopes");
-        grants.inspect &= self.covers("tenon:kernel/plugins");
+        grants.inspect &= self.covers("tenon:kernel/plugins") || self.covers("tenon:host/inspection");
         grants.mount &= self.covers("tenon:kernel/plugins");
     }
 }

@@ -127,6 +127,7 @@ fn read_grants(json: &str) -> Result<Grants> {
         ("console", grants.console),
         ("mount", grants.mount),
         ("scopes", grants.scopes),
+        ("serve", grants.serve),
         ("store", grants.store.is_some()),
     ];
     match withheld.iter().find(|(_, is_wanted)| *is_wanted) {
