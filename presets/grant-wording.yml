@@ -5,8 +5,18 @@ rows: # These follow "which", where a project's patch changes the row.
   permissions: holds the rules that allow, ask about and deny tool calls
   guards: stops calls that hang or repeat
   persona: tells the model how to behave
+settings: # These follow "asks to", where a project has the file.
+  .mcp.json: start or connect to these MCP servers, and offer their tools
+  .lsp.json: start these language servers
+  .claude/settings.json: run these hooks
+  .claude/settings.local.json: run these hooks
+  .codex/hooks.json: run these hooks
 import:
   tenon:agent/tool-registry: offer its own tools to the model
+  tenon:agent/agent-scopes: act with all that an agent may do, for as long as it lasts
+  tenon:agent/agent-tools: offer its own tools to one agent
+  tenon:agent/tool-source-registry: offer any number of tools, which may differ for each agent
+  tenon:agent/mcp-servers: start MCP servers for an agent
   tenon:agent/prompt-registry: add to the system prompt
   tenon:agent/command-registry: offer slash commands of its own
   tenon:agent/command-source-registry: offer slash commands that differ from agent to agent
@@ -42,6 +52,7 @@ import:
 provide:
   tenon:kernel/app: be the program that Tenon runs
   tenon:agent/tool: answer calls to its own tools
+  tenon:agent/tool-source: say which tools it offers to each agent
   tenon:agent/command: answer its own slash commands
   tenon:agent/command-source: name the slash commands that it has for an agent
   tenon:agent/fs-survey: stand in for the folders that hold skills and instructions

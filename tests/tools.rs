@@ -1,5 +1,6 @@
 //! The tool pipeline: validation, order, limits and cancelling.
 
+mod for_one_agent;
 mod listeners;
 mod plugins;
 

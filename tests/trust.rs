@@ -1,6 +1,7 @@
 //! A project's own patch: nothing in it takes effect until the user trusts it as it is.
 
 mod live;
+mod settings;
 
 use std::fs;
 use std::os::unix::fs::symlink;

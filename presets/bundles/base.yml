@@ -45,8 +45,14 @@
     - id: tools
       name: tools
       grants:
-        provide: [tenon:agent/tools, tenon:agent/tool-registry, tenon:agent/execute]
+        provide:
+          - tenon:agent/tools
+          - tenon:agent/tool-registry
+          - tenon:agent/agent-tools
+          - tenon:agent/tool-source-registry
+          - tenon:agent/execute
         import:
+          - tenon:agent/tool-source
           - tenon:agent/session-writer
           - tenon:agent/tool
           - tenon:agent/pre-execute
@@ -62,6 +68,7 @@
         provide:
           - tenon:agent/agents
           - tenon:agent/inbox
+          - tenon:agent/agent-scopes
           - tenon:agent/steps
           - tenon:agent/loop-registry
           - tenon:agent/command-registry

@@ -42,7 +42,15 @@ impl<T> Registry<T> {
 
     /// As `add`, for an entry that counts `bytes` against its owner's share.
     pub fn add_sized(&'static self, name: impl Into<String>, value: T, bytes: usize) -> Result<Registered> {
-        let mut entry = self.entry_of_caller(name.into(), value, bytes)?;
+        self.admit(self.entry_of_caller(None, name.into(), value, bytes)?)
+    }
+
+    /// As `add_sized`, at the place of `scope`. The owner has a share at each place.
+    pub fn add_at(&'static self, scope: &Scope, name: String, value: T, bytes: usize) -> Result<Registered> {
+        self.admit(self.entry_of_caller(Some(scope.place()), name, value, bytes)?)
+    }
+
+    fn admit(&'static self, mut entry: Entry<T>) -> Result<Registered> {
         let (noun, name, owner) = (self.noun, &entry.name, entry.owner.id());
         let namesakes: Vec<_> = self
             .entries
@@ -69,7 +77,7 @@ impl<T> Registry<T> {
 
     /// As `add`, but the newest entry of a name at one place shadows the older ones.
     pub fn stack(&'static self, name: impl Into<String>, value: T) -> Result<Registered> {
-        Ok(self.insert(self.entry_of_caller(name.into(), value, 0)?))
+        Ok(self.insert(self.entry_of_caller(None, name.into(), value, 0)?))
     }
 
     pub fn find(&self, scope: &Scope, name: &str) -> Option<Rc<Entry<T>>> {
@@ -97,13 +105,13 @@ impl<T> Registry<T> {
         })
     }
 
-    fn entry_of_caller(&self, name: String, value: T, bytes: usize) -> Result<Entry<T>> {
+    fn entry_of_caller(&self, place: Option<u64>, name: String, value: T, bytes: usize) -> Result<Entry<T>> {
         let owner = plugins::caller().ok_or_else(|| {
             Error::failed("NO_CALLER", format!("the {} `{name}` was not registered by a plugin", self.noun))
         })?;
-        let (serial, bytes) = (owner.serial(), bytes + name.len());
+        let (serial, place, bytes) = (owner.serial(), place.unwrap_or(owner.place()), bytes + name.len());
         let (count, held) = self.entries.with(|entries| {
-            let own = entries.iter().filter(|entry| entry.serial == serial);
+            let own = entries.iter().filter(|entry| entry.serial == serial && entry.place == place);
             own.fold((0, 0), |(count, held), entry| (count + 1, held + entry.bytes))
         });
         if count >= MAX_ENTRIES || held + bytes > MAX_BYTES {
@@ -112,7 +120,7 @@ impl<T> Registry<T> {
                 "plugin `{id}` may have at most {MAX_ENTRIES} {noun}s, of {size} KiB in all"
             )));
         }
-        Ok(Entry { name, value, place: owner.place(), owner, serial, bytes, yields: false })
+        Ok(Entry { name, value, place, owner, serial, bytes, yields: false })
     }
 
     fn insert(&'static self, entry: Entry<T>) -> Registered {
@@ -141,5 +149,6 @@ macro_rules! serves_as_registration {
     )+};
 }
 
+serves_as_registration!(agent_tools, tool_source_registry);
 serves_as_registration!(command_registry, llm_registry, loop_registry, prompt_registry, tool_registry);
 serves_as_registration!(command_source_registry);

@@ -65,6 +65,14 @@ impl<T> PerAgent<T> {
         self.0.with(|values| scope.lineage().iter().find_map(|place| values.get(place)).cloned())
     }
 
+    /// The values of the scope's place and of those around it, the nearest first.
+    pub fn enclosing(&self, scope: &Scope) -> Vec<T>
+    where
+        T: Clone,
+    {
+        self.0.with(|values| scope.lineage().iter().filter_map(|place| values.get(place)).cloned().collect())
+    }
+
     pub fn insert(&self, scope: &Scope, value: T) -> Option<T> {
         self.0.with(|values| values.insert(scope.place(), value))
     }

@@ -45,7 +45,7 @@ impl Blueprint {
             Some(name) => composition.preset(Some(name), &variable)?.1,
             None => Vec::new(),
         };
-        let mut files = patches.to_vec();
+        let mut files = [patches, &project.own_settings].concat();
         files.extend(rows.iter().chain(&preset_rows).filter_map(|row| match &row.source {
             Source::File(path) => Some(path.clone()),
             Source::Builtin(_) | Source::Pinned { .. } => None,
@@ -102,7 +102,7 @@ impl Launch<'_> {
         let home = library.home.as_path();
         let read_at = SystemTime::now();
         let blueprint = read()?;
-        blueprint.project.standing.announce();
+        blueprint.project.announce();
         let folders = Folders::create(blueprint.workspace, home)?;
         let levels = Levels::new(&blueprint, &folders, home)?;
         let (rows, presets, demanded) =

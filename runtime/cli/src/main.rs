@@ -26,7 +26,7 @@ use tenon_config::{Composition, Library, Workspace};
 
 use crate::arguments::Arguments;
 use crate::launch::{Blueprint, Launch};
-use crate::trust::Finding;
+use crate::trust::{Finding, Kept};
 
 const DEFAULT_PROFILE: &str = "terminal";
 
@@ -67,7 +67,7 @@ fn run() -> Result<u8> {
 
     if command.as_deref() == Some("trust") {
         let profile = flags.profile.as_deref().unwrap_or(DEFAULT_PROFILE);
-        return arguments::of_command::<trust::Command>(for_app, &flags).run(&library, profile);
+        return arguments::of_command::<trust::Command>(for_app, &flags).run(&library, profile, &flags.patch);
     }
 
     let is_doctor = command.as_deref() == Some("doctor");
@@ -89,20 +89,22 @@ fn run() -> Result<u8> {
     if flags.dump_default_config {
         return output::print(&Composition::load(library, &profile)?).map(|()| SUCCESS);
     }
+    let kept = Kept::default();
     let compose = |folder: Option<&Path>| -> Result<_> {
         let mut composition = Composition::load(library.clone(), &profile)?;
-        let finding = match composition.workspace() {
+        let mut finding = match composition.workspace() {
             Workspace::Any => folder.map(|folder| Finding::within(folder, &home)).unwrap_or_default(),
             workspace => Finding::of(workspace, &home)?,
         };
         composition.patch(finding.standing.project(), &flags.patch)?;
+        finding.provide_settings(&mut composition, &home, &kept);
         let demanded =
             flags.plugin.iter().map(|file| composition.add_plugin(file)).collect::<Result<_, _>>()?;
         Ok((composition, finding, demanded))
     };
     if flags.dump_config {
         let (composition, finding, _) = compose(Some(&folders::current()?))?;
-        finding.standing.announce();
+        finding.announce();
         return output::print(&composition).map(|()| SUCCESS);
     }
 

@@ -37,7 +37,7 @@ impl Workspaces<'_> {
             kernel.mount_workspace(folder.clone(), levels.named(), layer(global, &blueprint)).await?;
             self.opened.insert(folder.clone(), Followed::new(blueprint, levels.guarded()));
         }
-        let notices = self.opened[&folder].project.standing.notices();
+        let notices = self.opened[&folder].project.notices();
         Ok((folder, notices))
     }
 }

@@ -10,7 +10,8 @@ use crate::draft::{Draft, Layer, ROW_KEYS};
 use crate::error::{Error, Location, Result};
 use crate::library::{Document, Kind, Library, is_name_character};
 use crate::project::{Digests, Project};
-use crate::row::{Grants, Row, Source};
+use crate::row::{Grants, HttpGrant, Row, Source};
+use crate::settings::{Content, SettingsFile, SettingsGrant};
 use crate::shared_home::SharedHome;
 use crate::variables::Environment;
 use crate::yaml::Node;
@@ -54,6 +55,7 @@ pub struct Composition {
     superseded: Option<String>,
     /// The files of the project, if its patch is applied.
     pinned: Digests,
+    settings: Vec<SettingsFile>,
     library: Library,
 }
 
@@ -72,6 +74,7 @@ impl Composition {
             workspace: profile.get("workspace").map(Node::read).transpose()?.unwrap_or_default(),
             home: profile.get("home").map(Node::read).transpose()?,
             pinned: Digests::new(),
+            settings: Vec::new(),
             library,
         };
         for name in composition.library.names(Kind::Preset) {
@@ -140,6 +143,16 @@ impl Composition {
         Ok(id)
     }
 
+    /// The files that the enabled rows of the profile and of every preset name.
+    pub fn settings_grants(&self, environment: Environment) -> BTreeSet<SettingsGrant> {
+        self.drafts().flat_map(|draft| draft.settings_grants(environment)).collect()
+    }
+
+    /// What those rows are handed. Without this call they get no file.
+    pub fn provide_settings(&mut self, files: Vec<SettingsFile>) {
+        self.settings = files;
+    }
+
     pub fn workspace(&self) -> Workspace {
         self.workspace
     }
@@ -173,9 +186,35 @@ impl Composition {
     fn resolve(&self, drafts: &[Draft], environment: Environment) -> Result<Vec<Row>> {
         let defaults: Grants =
             self.default_grants.as_ref().map(grants::read).transpose()?.unwrap_or_default();
-        let rows = drafts.iter().filter_map(|draft| draft.resolve(&defaults, environment).transpose());
         let adapter = self.library.adapter()?;
-        rows.map(|row| Ok(self.pin(Row { adapter: adapter.clone(), ..row? }))).collect()
+        let mut rows = Vec::new();
+        for draft in drafts {
+            let Some(row) = draft.resolve(&defaults, environment)? else { continue };
+            let row = self.with_settings(self.pin(Row { adapter: adapter.clone(), ..row }), environment);
+            let is_there =
+                |file: &SettingsFile| matches!(file.content, Content::Text(_) | Content::Unreadable(_));
+            let is_configured = !row.config.is_null() || row.settings.iter().any(is_there);
+            if is_configured || !draft.read::<bool>("if-configured", environment)? {
+                rows.push(row);
+            }
+        }
+        Ok(rows)
+    }
+
+    fn with_settings(&self, mut row: Row, environment: Environment) -> Row {
+        for grant in &row.grants.settings {
+            let Some(file) = self.settings.iter().find(|file| file.grant == *grant) else { continue };
+            // In the user's home folder, a file of theirs and one of the project may be the same.
+            if row.settings.iter().all(|earlier| earlier.trust_key() != file.trust_key()) {
+                row.settings.push(file.expanded(environment));
+                // As they were shown, with no variable filled in.
+                for (program, widening) in file.widenings().unwrap_or_default() {
+                    row.widen.entry(program).or_insert(widening);
+                }
+            }
+        }
+        row.grants.http.extend(row.settings.iter().flat_map(SettingsFile::origins).map(HttpGrant::Origin));
+        row
     }
 
     /// A plugin is loaded a while after its project is checked, and a preset's much later.

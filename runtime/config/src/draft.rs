@@ -10,11 +10,22 @@ use crate::library::is_name;
 use crate::row::{Budget, Grants, Row, Source};
 use crate::variables::Environment;
 use crate::yaml::{Entry, Node, Value};
-use crate::{Sandbox, grants, is_digest, widening};
+use crate::{Sandbox, SettingsGrant, grants, is_digest, widening};
 
 /// The keys of a row, in the order that a dump prints them.
-pub(crate) const ROW_KEYS: [&str; 10] =
-    ["id", "name", "digest", "disabled", "config", "grants", "widen", "required", "priority", "budget"];
+pub(crate) const ROW_KEYS: [&str; 11] = [
+    "id",
+    "name",
+    "digest",
+    "disabled",
+    "if-configured",
+    "config",
+    "grants",
+    "widen",
+    "required",
+    "priority",
+    "budget",
+];
 
 /// The id of the row that shapes the launch's ceiling and is never mounted.
 const SANDBOX: &str = "sandbox";
@@ -100,7 +111,7 @@ impl Draft {
             _ if node.has_variables() => Ok(()),
             "name" if layer.folder.is_some() => check_name(node, layer.builtin_plugins),
             "digest" => read_digest(node).map(drop),
-            "disabled" => node.read::<bool>().map(drop),
+            "disabled" | "if-configured" => node.read::<bool>().map(drop),
             "config" if self.is_sandbox() => node.read::<Sandbox>().map(drop),
             "grants" => grants::read(node).map(drop),
             "widen" => widening::read(node).map(drop),
@@ -135,8 +146,15 @@ impl Draft {
             priority: self.read("priority", environment)?,
             budget: self.read("budget", environment)?,
             widen: self.read_with("widen", environment, widening::read)?,
-            adapter: None,
+            ..Row::default()
         }))
+    }
+
+    /// Empty if the row is disabled. A mistake shows when the row is resolved.
+    pub fn settings_grants(&self, environment: Environment) -> Vec<SettingsGrant> {
+        let granted = self.field("grants").and_then(|grants| grants.get("settings"));
+        let granted = granted.filter(|_| self.read("disabled", environment).is_ok_and(|off: bool| !off));
+        granted.and_then(|node| node.expanded(environment).ok()?.read().ok()).unwrap_or_default()
     }
 
     pub fn read<T: DeserializeOwned + Default>(&self, key: &str, environment: Environment) -> Result<T> {

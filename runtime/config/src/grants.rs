@@ -79,6 +79,7 @@ impl Grants {
             provide: union(self.provide, &other.provide),
             listen: union(self.listen, &other.listen),
             files: self.files.max(other.files),
+            settings: union(self.settings, &other.settings),
             process: self.process || other.process,
             http: union(self.http, &other.http),
             serve: self.serve || other.serve,

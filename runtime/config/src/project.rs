@@ -88,7 +88,7 @@ fn rows_of(patch: &Node) -> Result<Vec<(Option<&Node>, &Node)>> {
 }
 
 /// A link may lead to a pipe or a device, which would block, never end, or eat the user's input.
-fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+pub(crate) fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let irregular = || io::Error::other("it is not a regular file");
     if !fs::metadata(path)?.is_file() {
         return Err(irregular());

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::settings::{SettingsFile, SettingsGrant};
+
 pub const MAX_COMPONENT_MB: u64 = 256;
 
 /// A row after every layer is applied, variables are expanded and default grants are added.
@@ -24,6 +26,8 @@ pub struct Row {
     pub widen: crate::Widenings,
     /// The built-in plugin that runs in its place if its file is a plain component.
     pub adapter: Option<String>,
+    /// The files of its `settings` grant, as they were when it was composed.
+    pub settings: Vec<SettingsFile>,
 }
 
 impl Row {
@@ -63,6 +67,9 @@ pub struct Grants {
     pub listen: Vec<String>,
     /// File access and search, within the ceiling of the scope that it is lent.
     pub files: Option<FileAccess>,
+    /// Configuration files that it is handed. Those of the project need the user's trust.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub settings: Vec<SettingsGrant>,
     /// Sandboxed commands, within the ceiling of the scope that it is lent.
     pub process: bool,
     pub http: Vec<HttpGrant>,

@@ -8,6 +8,7 @@ use url::Url;
 use crate::error::Result;
 use crate::library::Library;
 use crate::row::{FileAccess, Grants, HttpGrant};
+use crate::settings::SettingsGrant;
 
 type Phrases = BTreeMap<String, String>;
 
@@ -21,6 +22,7 @@ pub struct Wording {
     /// Each is followed by the pattern.
     allow: Phrases,
     rows: Phrases,
+    settings: Phrases,
 }
 
 impl Wording {
@@ -33,6 +35,11 @@ impl Wording {
         self.rows.get(id)
     }
 
+    /// What a project's file does once it is trusted, to follow "asks to".
+    pub fn effect(&self, file: &str) -> &str {
+        self.settings.get(file).map_or("give a plugin these settings", String::as_str)
+    }
+
     /// One phrase for each power, to follow "It may". No two powers share a phrase, so one set of
     /// grants goes beyond another exactly where it has a phrase that the other lacks.
     pub fn powers(&self, grants: &Grants) -> Vec<String> {
@@ -42,6 +49,7 @@ impl Wording {
             provide,
             listen,
             files,
+            settings,
             process,
             http,
             serve,
@@ -81,6 +89,16 @@ impl Wording {
                 let origin = whole(origin);
                 format!("send anything that it knows to {origin}, with your {secret} in the header {header}")
             }
+        }));
+        powers.extend(settings.iter().map(|SettingsGrant { file, keys, variables, origins, widen }| {
+            let part = if keys.is_empty() { String::new() } else { format!("{keys:?} in ") };
+            let variables = if *variables { ", with the environment variables that it names" } else { "" };
+            let origins = origins.as_ref().map(|key| format!(", and send anything to each {key:?} in it"));
+            let widen = if *widen { ", and give its programs all that they ask for there" } else { "" };
+            format!(
+                "read {part}the file {file:?}, hidden or not{variables}{}{widen}",
+                origins.unwrap_or_default()
+            )
         }));
         powers.extend(store.iter().map(|name| format!("read and change Tenon's own folder `{name}`")));
         let interfaces = [

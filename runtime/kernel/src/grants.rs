@@ -50,6 +50,7 @@ pub fn excess(wanted: &Grants, held: &Grants) -> Option<&'static str> {
         provide,
         listen,
         files,
+        settings,
         process,
         http,
         serve,
@@ -66,6 +67,8 @@ pub fn excess(wanted: &Grants, held: &Grants) -> Option<&'static str> {
         ("provide", subset(provide, &held.provide)),
         ("listen", subset(listen, &held.listen)),
         ("files", *files <= held.files),
+        // Only the launcher reads them, and only for configured rows.
+        ("settings", settings.is_empty()),
         ("process", *process <= held.process),
         ("http", subset(http, &held.http)),
         ("serve", *serve <= held.serve),

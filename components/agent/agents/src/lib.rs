@@ -8,6 +8,7 @@ mod inbox;
 mod loops;
 mod start;
 mod step;
+mod topmost;
 mod turn;
 
 use std::rc::Rc;
@@ -24,7 +25,7 @@ static AGENTS: PerAgent<Rc<Agent>> = PerAgent::new();
 
 struct Agents;
 
-tenon_sdk::plugin!(Agents, exports: [agents, command_registry, command_source_registry, inbox, loop_registry, steps]);
+tenon_sdk::plugin!(Agents, exports: [agents, agent_scopes, command_registry, command_source_registry, inbox, loop_registry, steps]);
 
 impl Plugin for Agents {
     type Config = NoConfig;

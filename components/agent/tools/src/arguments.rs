@@ -48,12 +48,18 @@ impl Parameters {
         Ok(Self { schema, is_checked, compiled: Ok(valid).into() })
     }
 
+    /// Takes any object.
+    pub fn unchecked() -> Self {
+        Self { schema: Value::Null, is_checked: false, compiled: OnceCell::new() }
+    }
+
     /// Returns the call with its arguments written out afresh, so that a repeated key cannot read one
     /// way to a guard and another way to the tool.
     pub fn admit(&self, call: ToolCall) -> Result<ToolCall> {
         let name = &call.name;
         let invalid = |problem: String| {
-            let expected = self.signature();
+            let expected =
+                if self.schema.is_null() { "those of its schema".into() } else { self.signature() };
             let message =
                 format!("invalid arguments for `{name}`: {problem}. Call it again with {expected}.");
             Error::failed("INVALID_ARGS", message)

@@ -6,9 +6,11 @@ mod catalog;
 mod nested;
 mod pipeline;
 mod result;
+mod sources;
 
 use serde::Deserialize;
 use tenon_sdk::exports::tool_registry::Registration;
+use tenon_sdk::exports::{agent_tools, tool_source_registry};
 use tenon_sdk::types::{Definition, Output, ToolCall, ToolSchema};
 use tenon_sdk::{Error, Plugin, Registered, Result, Scope, State, exports};
 
@@ -51,13 +53,29 @@ impl exports::tool_registry::Guest for Tools {
     type Registration = Registered;
 
     async fn register(definition: Definition) -> Result<Registration> {
-        catalog::register(definition).map(Registration::new)
+        catalog::register(None, definition).map(Registration::new)
+    }
+}
+
+impl agent_tools::Guest for Tools {
+    type Registration = Registered;
+
+    async fn register(scope: &Scope, definition: Definition) -> Result<agent_tools::Registration> {
+        catalog::register(Some(scope), definition).map(agent_tools::Registration::new)
+    }
+}
+
+impl tool_source_registry::Guest for Tools {
+    type Registration = Registered;
+
+    async fn register() -> Result<tool_source_registry::Registration> {
+        sources::register().map(tool_source_registry::Registration::new)
     }
 }
 
 impl exports::tools::Guest for Tools {
     async fn schemas(scope: &Scope) -> Result<Vec<ToolSchema>> {
-        Ok(catalog::settled(scope).await?.schemas())
+        catalog::schemas(scope).await
     }
 
     async fn run(scope: &Scope, calls: Vec<ToolCall>) -> Result<Vec<Output>> {
@@ -80,4 +98,4 @@ impl exports::execute::Guest for Tools {
     }
 }
 
-tenon_sdk::plugin!(Tools, exports: [tool_registry, tools, execute]);
+tenon_sdk::plugin!(Tools, exports: [tool_registry, agent_tools, tool_source_registry, tools, execute]);

@@ -44,7 +44,7 @@ pub async fn run(scope: &Scope, parent: Option<String>, name: String, arguments:
 
     // Calls with no parent may be waiting for each other, so they share no lane.
     let lane = lane_of((scope.place(), parent.clone().unwrap_or_else(|| call.id.clone())));
-    let (catalog, _end) = scope.until_cancelled(lane.wait_for_turn(scope, &call.name)).await??;
+    let (found, _end) = scope.until_cancelled(lane.wait_for_turn(scope, &call.name)).await??;
     if scope.is_cancelled() {
         return Err(Error::Cancelled);
     }
@@ -56,7 +56,7 @@ pub async fn run(scope: &Scope, parent: Option<String>, name: String, arguments:
         "arguments": serde_json::from_str::<Value>(&call.arguments).unwrap_or_else(|_| call.arguments.as_str().into()),
     });
     session_writer::append(scope, vec![Item::event("tool/ptc-dispatch-start", &event)], true).await?;
-    let (_, output) = batch::answer(scope, &catalog, &call).await;
+    let (_, output) = batch::answer(scope, found, &call).await;
     let texts = output.content.iter().filter_map(Block::as_text);
     event["isError"] = output.error_code.is_some().into();
     event["content"] = texts.map(|text| json!({ "type": "text", "text": text })).collect();
@@ -84,7 +84,7 @@ impl Lane {
         &self,
         scope: &Scope,
         tool: &str,
-    ) -> Result<(catalog::Catalog, oneshot::Sender<()>)> {
+    ) -> Result<(catalog::Found, oneshot::Sender<()>)> {
         let (hand_on, handed_on) = oneshot::channel();
         let mut running = match self.last.replace(Some(handed_on)) {
             // If the call before was cancelled as it waited, its scope has ended, and with it those that ran.
@@ -95,8 +95,8 @@ impl Lane {
         if running.is_barrier {
             running.ends.next().await;
         }
-        let catalog = catalog::settled(scope).await?;
-        running.is_barrier = !catalog.is_concurrent(tool);
+        let found = catalog::find(scope, tool).await?;
+        running.is_barrier = !found.is_concurrent();
         let room = if running.is_barrier { 0 } else { MAX_AT_ONCE - 1 };
         while running.ends.len() > room {
             running.ends.next().await;
@@ -104,6 +104,6 @@ impl Lane {
         let (end, ended) = oneshot::channel();
         running.ends.push(ended);
         let _ = hand_on.send(running);
-        Ok((catalog, end))
+        Ok((found, end))
     }
 }

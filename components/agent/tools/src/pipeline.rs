@@ -6,12 +6,12 @@ use std::rc::Rc;
 use tenon_sdk::types::{Block, Output, ToolCall};
 use tenon_sdk::{Error, Result, Scope, State, execute, post_execute, pre_execute, tool, tool_guard};
 
-use crate::catalog::{Catalog, Tool};
+use crate::catalog::{Found, Tool};
 use crate::result;
 
-pub async fn run(scope: &Scope, catalog: &Catalog, call: ToolCall) -> Result<Output> {
-    let tool = catalog.find(&call.name)?;
-    let call = tool.value.parameters.admit(call)?;
+pub async fn run(scope: &Scope, Found(tool): Found, call: ToolCall) -> Result<Output> {
+    let tool = &tool?;
+    let call = tool.details().parameters.admit(call)?;
     // Whoever is lent this scope loses it when the canceller drops, with the call.
     let (scope, _canceller) = scope.cancellable();
     let stages = async {
@@ -35,7 +35,7 @@ async fn clear(scope: &Scope, tool: &Tool, call: ToolCall) -> Result<ToolCall> {
     let call = if rewritten == call {
         call
     } else {
-        let admitted = tool.value.parameters.admit(rewritten);
+        let admitted = tool.details().parameters.admit(rewritten);
         admitted.map_err(|error| explain("a `pre-execute` listener rewrote the call", error))?
     };
     tool_guard::check(scope, call.clone()).await.map_err(refused)?;
@@ -69,7 +69,7 @@ impl Drop for Pass {
 }
 
 async fn execute_once(scope: &Scope, tool: &Tool, call: &ToolCall) -> Result<Output> {
-    let tool = Cell::new(Some(Rc::clone(tool)));
+    let tool = Cell::new(Some(tool.clone()));
     let pass = Pass(Rc::new(Cleared { place: scope.place(), call: call.clone(), tool }));
     CLEARED.with(|all| all.push(Rc::clone(&pass.0)));
     execute::wrap(scope, call.clone()).await
@@ -91,10 +91,10 @@ pub async fn dispatch(scope: &Scope, call: ToolCall) -> Result<Output> {
         return Err(Error::Cancelled);
     }
     // A tool that ignores the cancel is left behind, holding a scope that confers nothing.
-    let output = scope.until_cancelled(tool::run(&tool.owner, scope, call)).await??;
+    let output = scope.until_cancelled(tool::run(tool.owner(), scope, call)).await??;
     // One that the provider refused would fail every later request of the session.
-    if tool.owner.is_child() && output.content.iter().any(|block| matches!(block, Block::Image(_))) {
-        return Err(Error::Denied(format!("plugin `{}` may return only text", tool.owner.id())));
+    if tool.owner().is_child() && output.content.iter().any(|block| matches!(block, Block::Image(_))) {
+        return Err(Error::Denied(format!("plugin `{}` may return only text", tool.owner().id())));
     }
     Ok(output)
 }

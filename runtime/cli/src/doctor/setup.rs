@@ -24,8 +24,15 @@ pub fn home(home: &Path) -> Check {
 }
 
 pub fn configuration(blueprint: &Result<Blueprint>) -> Check {
-    match blueprint.as_ref().map(|blueprint| &blueprint.project.standing) {
-        Ok(Standing::NoPatch | Standing::Trusted(_)) => Verdict::Ok.because("the configuration loads"),
+    let project = blueprint.as_ref().map(|blueprint| &blueprint.project);
+    match project.map(|project| (&project.standing, project.ignored.keys().next())) {
+        Ok((Standing::NoPatch | Standing::Trusted(_), None)) => {
+            Verdict::Ok.because("the configuration loads")
+        }
+        Ok((Standing::NoPatch | Standing::Trusted(_), Some(file))) => Verdict::Warning.because(format_args!(
+            "the configuration loads, without this project's {}\n`tenon trust` says why",
+            file.display()
+        )),
         Ok(_) => Verdict::Warning
             .because("the configuration loads, without this project's patch\n`tenon trust` says why"),
         Err(error) => Verdict::Failed.because(error),

@@ -9,7 +9,7 @@ use tenon_toolchain::{Project, script};
 
 use crate::arguments::Flags;
 use crate::launch::Blueprint;
-use crate::trust::Finding;
+use crate::trust::{Finding, Kept};
 use crate::{FAILURE, SUCCESS, embedded, output};
 
 #[derive(clap::Args)]
@@ -48,13 +48,14 @@ pub fn cache(home: &Path) -> PathBuf {
 /// A profile with the project's plugin mounted: by its patch, or else with the default grants.
 pub fn mounted(library: &Library, profile: &str, project: &Project, flags: &Flags) -> Result<Blueprint> {
     let mut composition = Composition::load(library.clone(), profile)?;
-    let finding = Finding::of(composition.workspace(), &library.home)?;
+    let mut finding = Finding::of(composition.workspace(), &library.home)?;
     let (patch, component) = (project.folder.join(Project::PATCH), project.folder.join(Project::COMPONENT));
     let patches = [Vec::from_iter(patch.exists().then(|| patch.clone())), flags.patch.clone()].concat();
     if let Ok(name) = project.name() {
         composition.supersede_installed(name);
     }
     composition.patch(finding.standing.project(), &patches)?;
+    finding.provide_settings(&mut composition, &library.home, &Kept::default());
     if !patch.exists() {
         composition.add_plugin(&component)?;
     }

@@ -1,7 +1,10 @@
-//! Whether the user trusts the project's patch, as it is now, in the folder where it is now.
+//! Whether the user trusts the project's files, as they are now, in the folder where they are now.
 
 mod command;
+mod settings;
 
+use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -10,9 +13,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
-use tenon_config::{Digests, Project, Workspace};
+use tenon_config::{Composition, Content, Digests, Project, Workspace};
 
 pub use self::command::Command;
+pub use self::settings::Kept;
+use self::settings::Named;
 use crate::folders::{self, resolve_links};
 use crate::output;
 
@@ -22,11 +27,18 @@ pub struct Finding {
     pub standing: Standing,
     /// The files whose change may change the standing.
     pub watched: Vec<PathBuf>,
+    /// The user's own files that rows are given, which need no trust.
+    pub own_settings: Vec<PathBuf>,
+    /// The project's that they are not given, each with whether it was trusted once.
+    pub ignored: BTreeMap<PathBuf, bool>,
+    trust: Option<Trust>,
 }
 
-/// The two files that decide it. Neither need exist.
+/// The files that decide it. None need exist.
 struct Trust {
-    patch: PathBuf,
+    folder: PathBuf,
+    /// `None` where the patch in this folder is the user's own, as it is in `~`.
+    patch: Option<PathBuf>,
     /// In the home, which nothing that the model runs can write. There is one for each folder.
     record: PathBuf,
 }
@@ -50,45 +62,86 @@ impl Finding {
     }
 
     pub fn within(folder: &Path, home: &Path) -> Self {
-        let Some(trust) = Trust::of(folder, home) else { return Self::default() };
+        let trust = Trust::of(folder, home);
         let standing = trust.standing();
         let mut watched = standing.files();
-        watched.push(trust.record);
-        Self { standing, watched }
+        watched.push(trust.record.clone());
+        Self { standing, watched, trust: Some(trust), ..Self::default() }
+    }
+
+    /// Gives the rows of a composition, once it is patched, the files that they name.
+    pub fn provide_settings(&mut self, composition: &mut Composition, home: &Path, kept: &Kept) {
+        let Some(trust) = &self.trust else { return };
+        let Named { users, projects } = Named::read(composition, &trust.folder, home);
+        let trusted = trust.recorded().unwrap_or_default();
+        let projects: Vec<_> = projects.into_iter().map(|file| kept.vet(file, &trusted)).collect();
+        for file in projects.iter().filter(|file| file.content == Content::Untrusted) {
+            let name = file.path.strip_prefix(&trust.folder).unwrap_or(&file.path);
+            self.ignored.insert(name.to_owned(), trusted.contains_key(&file.trust_key()));
+        }
+        let in_effect = users.iter().filter(|file| file.text().is_some());
+        self.own_settings = in_effect.map(|file| file.path.clone()).collect();
+        self.watched.extend(users.iter().map(|file| file.path.clone()).filter(|path| path.starts_with(home)));
+        composition.provide_settings([users, projects].concat());
+    }
+
+    pub fn announce(&self) {
+        self.notices().iter().for_each(|notice| output::notice(notice));
+    }
+
+    /// One for each file that is left out.
+    pub fn notices(&self) -> Vec<String> {
+        const UNTRUSTED: &str = "you have not trusted it";
+        const CHANGED: &str = "it is no longer what you trusted";
+        let notice = |file: &dyn Display, why: &str| {
+            format!("this project's {file} is ignored, as {why}; `tenon trust` shows what it does")
+        };
+        let of_patch = match &self.standing {
+            Standing::NoPatch | Standing::Trusted(_) => None,
+            Standing::Untrusted => Some(notice(&Project::PATCH, UNTRUSTED)),
+            Standing::Changed(difference) => {
+                Some(notice(&Project::PATCH, &format!("{CHANGED} ({difference})")))
+            }
+        };
+        let of_settings = (self.ignored.iter()).map(|(file, has_changed)| {
+            notice(&file.display(), if *has_changed { CHANGED } else { UNTRUSTED })
+        });
+        of_patch.into_iter().chain(of_settings).collect()
     }
 }
 
 impl Trust {
-    /// `None` where the patch in this folder is the user's own, as it is in `~`.
-    fn of(folder: &Path, home: &Path) -> Option<Self> {
-        let patch = folder.join(Project::PATCH);
+    fn of(folder: &Path, home: &Path) -> Self {
         let name = format!("{:x}.json", Sha256::digest(folder.as_os_str().as_bytes()));
-        let is_users = patch.parent().is_some_and(|parent| resolve_links(parent) == home);
-        (!is_users).then(|| Self { patch, record: home.join("trust").join(name) })
+        let is_projects = |patch: &PathBuf| patch.parent().is_none_or(|parent| resolve_links(parent) != home);
+        let patch = Some(folder.join(Project::PATCH)).filter(is_projects);
+        Self { folder: folder.to_owned(), patch, record: home.join("trust").join(name) }
+    }
+
+    fn recorded(&self) -> io::Result<Digests> {
+        Ok(serde_json::from_slice(&fs::read(&self.record)?)?)
     }
 
     /// A patch that has never been trusted is not even opened.
     fn standing(&self) -> Standing {
-        if self.patch.symlink_metadata().is_err() {
+        let Some(patch) = self.patch.as_ref().filter(|patch| patch.symlink_metadata().is_ok()) else {
             return Standing::NoPatch;
-        }
-        let trusted = match fs::read(&self.record) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Standing::Untrusted,
-            read => read.and_then(|json| Ok(serde_json::from_slice::<Digests>(&json)?)),
         };
-        match trusted.map(|trusted| Project::read(&self.patch, Some(&trusted))) {
-            Ok(Ok(project)) => Standing::Trusted(project),
-            Ok(Err(difference)) => Standing::Changed(difference.to_string()),
+        match self.recorded() {
+            Ok(trusted) if !trusted.contains_key(patch) => Standing::Untrusted,
+            Ok(trusted) => Project::read(patch, Some(&trusted))
+                .map_or_else(|difference| Standing::Changed(difference.to_string()), Standing::Trusted),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Standing::Untrusted,
             Err(error) => Standing::Changed(format!("cannot read {}: {error}", self.record.display())),
         }
     }
 
-    fn give(&self, project: &Project) -> Result<()> {
+    fn give(&self, digests: &Digests) -> Result<()> {
         let write = || -> io::Result<()> {
             let folder = self.record.parent().unwrap_or(&self.record);
             DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(&serde_json::to_vec_pretty(project.digests())?)?;
+            file.write_all(&serde_json::to_vec_pretty(digests)?)?;
             Ok(file.persist(&self.record).map(drop)?)
         };
         write().with_context(|| {
@@ -115,22 +168,5 @@ impl Standing {
     /// The patch and its plugins, if they are in effect.
     pub fn files(&self) -> Vec<PathBuf> {
         self.project().iter().flat_map(|project| project.digests().keys().cloned()).collect()
-    }
-
-    /// Tells the user of a patch that is left out.
-    pub fn announce(&self) {
-        self.notices().iter().for_each(|notice| output::notice(notice));
-    }
-
-    pub fn notices(&self) -> Vec<String> {
-        let why = match self {
-            Self::NoPatch | Self::Trusted(_) => return Vec::new(),
-            Self::Untrusted => "you have not trusted it".to_owned(),
-            Self::Changed(difference) => format!("it is no longer what you trusted ({difference})"),
-        };
-        vec![format!(
-            "this project's {} is ignored, as {why}; `tenon trust` shows what it does",
-            Project::PATCH
-        )]
     }
 }

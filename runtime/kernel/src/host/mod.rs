@@ -15,6 +15,7 @@ mod plugins;
 mod process;
 mod scopes;
 mod server;
+mod settings;
 mod store;
 mod switches;
 mod urls;

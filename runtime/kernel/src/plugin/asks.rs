@@ -39,6 +39,9 @@ impl Asks {
         if self.files.is_none() && !self.covers("tenon:host/files") {
             grants.files = None;
         }
+        if !self.covers("tenon:host/settings") {
+            grants.settings.clear();
+        }
         grants.process &= self.covers("tenon:host/process");
         grants.serve &= self.covers("tenon:host/http-server");
         grants.console &= self.covers("tenon:host/console");

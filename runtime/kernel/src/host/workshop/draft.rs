@@ -124,6 +124,7 @@ fn read_grants(json: &str) -> Result<Grants> {
     // With these it could answer for the person, step outside its agent, or reach Tenon's own files.
     let withheld = [
         ("consent", grants.consent),
+        ("settings", !grants.settings.is_empty()),
         ("console", grants.console),
         ("mount", grants.mount),
         ("scopes", grants.scopes),
