@@ -29,6 +29,9 @@ import:
   tenon:agent/origin-approval: have you asked whether it may reach a site
   tenon:agent/fs-writer: create and change files, where the agent may
   tenon:agent/shell: run shell commands in the agent's sandbox
+  tenon:agent/shell-progress: show a command's output as that of a tool call
+  tenon:agent/shell-processes: run commands and terminals in the agent's sandbox for as long as the agent lasts
+  tenon:agent/jobs: start background jobs in the agent's sandbox
   tenon:agent/llm: send requests to the model, at your expense
   tenon:agent/llm-aside: ask the model about the conversation, at your expense
   tenon:agent/llm-models: learn which model is in use
@@ -63,6 +66,9 @@ provide:
   tenon:agent/fs: stand in for the files that tools read
   tenon:agent/fs-writer: receive every change that tools make to files
   tenon:agent/shell: receive every shell command and answer for it
+  tenon:agent/shell-progress: learn which tool call a command works for
+  tenon:agent/shell-processes: receive every background command and all that is typed into terminals
+  tenon:agent/jobs: receive every background job and answer for it
   tenon:agent/persistence: store every session
   tenon:agent/questions: answer questions in your name, and so approve plans
 listen:

@@ -16,6 +16,7 @@ mod files;
 mod guards;
 mod headless;
 mod install;
+mod jobs;
 mod kernel;
 mod languages;
 mod launcher;

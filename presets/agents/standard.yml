@@ -60,7 +60,22 @@
 - id: tool-bash
   name: tool-bash
   grants:
-    import: [tenon:agent/shell]
+    import: [tenon:agent/shell, tenon:agent/shell-progress, tenon:agent/jobs]
+
+- id: tool-jobs
+  name: tool-jobs
+  grants:
+    provide: [tenon:agent/jobs]
+    listen: [tenon:agent/tool-guard, tenon:agent/agent-closing]
+    import: [tenon:agent/shell-processes, tenon:agent/inbox, tenon:agent/session-reader, tenon:agent/session-writer]
+    allow: { append: ["job/*"] }
+
+- id: tool-terminal
+  name: tool-terminal
+  disabled: true
+  grants:
+    listen: [tenon:agent/agent-disposed]
+    import: [tenon:agent/shell-processes]
 
 # It needs the row `session-index`, which is off too.
 - id: tool-sessions

@@ -291,7 +291,9 @@
     - id: shell-local
       name: shell-local
       grants:
-        provide: [tenon:agent/shell]
+        provide: [tenon:agent/shell, tenon:agent/shell-progress, tenon:agent/shell-processes]
+        listen: [tenon:agent/agent-started, tenon:agent/agent-disposed]
+        import: [tenon:agent/tool-progress]
         process: true
         files: write
 

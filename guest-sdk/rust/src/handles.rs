@@ -24,6 +24,14 @@ impl Scope {
             Either::Right(_) => Err(Error::Cancelled),
         }
     }
+
+    /// As `until_cancelled`, but `None` once `milliseconds` have passed.
+    pub async fn within<T>(&self, milliseconds: u64, work: impl Future<Output = T>) -> Result<Option<T>> {
+        match select(pin!(work), pin!(crate::timers::sleep(self, milliseconds))).await {
+            Either::Left((value, _)) => Ok(Some(value)),
+            Either::Right((slept, _)) => slept.map(|()| None),
+        }
+    }
 }
 
 impl crate::plugins::Plugin {

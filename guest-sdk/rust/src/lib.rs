@@ -8,6 +8,7 @@ pub mod project;
 pub mod text;
 
 mod abridge;
+mod changes;
 mod escalation;
 mod handles;
 mod logging;
@@ -37,6 +38,7 @@ pub use bindings::imports::blobs::Blob;
 pub use bindings::imports::scopes::Scope;
 pub use bindings::imports::*;
 pub use bindings::{exports, types};
+pub use changes::Changes;
 pub use escalation::Escalation;
 pub use futures;
 pub use handles::keep;

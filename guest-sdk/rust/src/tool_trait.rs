@@ -20,6 +20,16 @@ pub trait Tool {
     /// The scope ends with the call. The model reads an error, so it should say what to try next.
     async fn run(scope: &Scope, args: Self::Args) -> Result<Output>;
 
+    /// Override it if the tool needs the id of its call.
+    async fn run_call(scope: &Scope, _call_id: String, args: Self::Args) -> Result<Output> {
+        Self::run(scope, args).await
+    }
+
+    /// Asked once the plugin's `activate` has run, so it may depend on the configuration.
+    fn is_offered() -> bool {
+        true
+    }
+
     /// What is registered, once the plugin's `activate` has run.
     fn definition() -> Definition {
         let schema = ToolSchema {
@@ -32,6 +42,9 @@ pub trait Tool {
 }
 
 pub async fn register_tool<T: Tool>() -> Result<()> {
+    if !T::is_offered() {
+        return Ok(());
+    }
     tool_registry::register(T::definition()).await.map(keep)
 }
 
@@ -39,8 +52,8 @@ pub async fn run_tool<T: Tool>(scope: &Scope, call: ToolCall) -> Result<Output> 
     let args = serde_json::from_str(&call.arguments).map_err(|error| {
         Error::failed("INVALID_ARGS", format!("invalid arguments for `{}`: {error}", T::NAME))
     })?;
-    drop(call);
-    T::run(scope, args).await
+    drop(call.arguments);
+    T::run_call(scope, call.id, args).await
 }
 
 pub fn unknown_tool(call: &ToolCall) -> Error {

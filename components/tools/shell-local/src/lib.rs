@@ -1,90 +1,96 @@
 //! Runs scripts with this machine's `bash`, in the host's sandbox.
 
 mod capture;
+mod command;
+mod fresh;
+mod lasting;
+mod persistent;
+mod progress;
 
-use std::pin::pin;
+use std::rc::Rc;
 
-use tenon_sdk::futures::future::{Either, select};
-use tenon_sdk::process::{self, Child, Command, Ending, Output};
+use tenon_sdk::exports::shell_processes::ShellProcess;
 use tenon_sdk::types::{Finished, Script};
-use tenon_sdk::{Error, NoConfig, Plugin, Result, Scope, exports, timers};
+use tenon_sdk::{Plugin, Result, Scope, State, exports, process};
 
-use capture::Capture;
+use crate::capture::Capture;
+use crate::lasting::Process;
+use crate::progress::{Attribution, Progress};
 
-/// Linux refuses a longer argument.
-const MAX_SCRIPT_BYTES: usize = 128 * 1024 - 1;
+const TERMINAL_COLUMNS: u16 = 160;
+const TERMINAL_ROWS: u16 = 50;
 
-/// Nobody is there to page, edit or answer.
-const UNATTENDED: [(&str, &str); 9] = [
-    ("PAGER", "cat"),
-    ("GIT_PAGER", "cat"),
-    ("EDITOR", "true"),
-    ("VISUAL", "true"),
-    ("GIT_EDITOR", "true"),
-    ("GIT_TERMINAL_PROMPT", "0"),
-    ("SSH_ASKPASS_REQUIRE", "never"),
-    ("TERM", "dumb"),
-    ("NO_COLOR", "1"),
-];
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Config {
+    #[serde(default)]
+    persistent: bool,
+}
+
+static IS_PERSISTENT: State<bool> = State::new(false);
 
 struct LocalShell;
 
+tenon_sdk::plugin!(LocalShell, exports: [shell, shell_progress, shell_processes, agent_started, agent_disposed]);
+
 impl Plugin for LocalShell {
-    type Config = NoConfig;
+    type Config = Config;
+
+    async fn activate(config: Config) -> Result<()> {
+        IS_PERSISTENT.set(config.persistent);
+        Ok(())
+    }
 }
 
 impl exports::shell::Guest for LocalShell {
     async fn run(scope: &Scope, script: Script) -> Result<Finished> {
-        let child = process::spawn(scope, command(script.source, script.directory)?).await?;
-        let deadline = pin!(timers::sleep(scope, script.timeout_ms));
-        let ((stdout, stderr, ending), timed_out) = match select(deadline, pin!(collect(&child))).await {
-            Either::Right((collected, _)) => (collected?, false),
-            Either::Left((slept, rest)) => {
-                child.kill().await;
-                slept?;
-                (rest.await?, true)
-            }
-        };
-        if scope.is_cancelled() {
-            return Err(Error::Cancelled);
-        }
-        let (exit_code, signal) = match ending {
-            Ending::Code(code) => (Some(code), None),
-            Ending::Signal(signal) => (None, Some(signal)),
-        };
-        let (stdout, stderr) = (stdout.finish(scope, "stdout").await, stderr.finish(scope, "stderr").await);
-        Ok(Finished { stdout, stderr, exit_code, signal, timed_out })
-    }
-}
-
-fn command(source: String, directory: Option<String>) -> Result<Command> {
-    let invalid = |message: String| Err(Error::failed("INVALID_COMMAND", message));
-    if source.len() > MAX_SCRIPT_BYTES {
-        return invalid(format!(
-            "the command has {} bytes, and the limit is {MAX_SCRIPT_BYTES}; write it to a file and run that",
-            source.len()
-        ));
-    }
-    if source.contains('\0') {
-        return invalid(r"a command cannot hold a NUL character; produce one with printf '\0'".to_owned());
-    }
-    Ok(Command {
-        program: "bash".to_owned(),
-        arguments: vec!["-c".to_owned(), "--".to_owned(), source],
-        directory,
-        environment: UNATTENDED.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),
-    })
-}
-
-async fn collect(child: &Child) -> Result<(Capture, Capture, Ending)> {
-    let (mut stdout, mut stderr) = (Capture::default(), Capture::default());
-    loop {
-        match child.next().await? {
-            Output::Stdout(bytes) => stdout.push(&bytes),
-            Output::Stderr(bytes) => stderr.push(&bytes),
-            Output::Ended(ending) => return Ok((stdout, stderr, ending)),
+        let progress = Rc::new(Progress::claim(scope));
+        match IS_PERSISTENT.get() {
+            true => progress.during(scope, persistent::run(scope, script, &progress)).await,
+            false => progress.during(scope, fresh::run(scope, script, &progress)).await,
         }
     }
 }
 
-tenon_sdk::plugin!(LocalShell, exports: [shell]);
+impl exports::shell_progress::Guest for LocalShell {
+    type Attribution = Attribution;
+
+    async fn attribute(scope: &Scope, call_id: String) -> Result<exports::shell_progress::Attribution> {
+        Ok(exports::shell_progress::Attribution::new(Attribution::new(scope, call_id)))
+    }
+}
+
+impl exports::shell_processes::Guest for LocalShell {
+    type ShellProcess = Process;
+
+    async fn start(scope: &Scope, source: String, directory: Option<String>) -> Result<ShellProcess> {
+        let scope = lasting::scope_for(scope)?;
+        let child = process::spawn(&scope, command::bash(source, directory)?).await?;
+        Ok(Process::follow(child, scope, Capture::new(Some("job"))))
+    }
+
+    async fn start_terminal(
+        scope: &Scope,
+        source: String,
+        directory: Option<String>,
+    ) -> Result<ShellProcess> {
+        let (scope, command) = (lasting::scope_for(scope)?, command::bash(source, directory)?);
+        let child = process::spawn_terminal(&scope, command, TERMINAL_COLUMNS, TERMINAL_ROWS).await?;
+        Ok(Process::follow(child, scope, Capture::new(None)))
+    }
+}
+
+impl exports::agent_started::Guest for LocalShell {
+    async fn started(scope: &Scope) -> Result<()> {
+        lasting::AGENTS.insert(scope, Rc::new(scope.share()));
+        Ok(())
+    }
+}
+
+impl exports::agent_disposed::Guest for LocalShell {
+    async fn disposed(scope: &Scope) -> Result<()> {
+        lasting::AGENTS.remove(scope);
+        persistent::SHELLS.remove(scope);
+        Ok(())
+    }
+}

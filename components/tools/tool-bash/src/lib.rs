@@ -3,11 +3,25 @@
 mod report;
 
 use tenon_sdk::serde_json::json;
-use tenon_sdk::types::{Output, Script};
-use tenon_sdk::{Result, Scope, Tool, shell};
+use tenon_sdk::types::{Definition, Output, Script, ToolSchema};
+use tenon_sdk::{Plugin, Result, Scope, State, Tool, jobs, schema_of, shell, shell_progress};
 
 const DEFAULT_TIMEOUT_MS: u64 = 60_000;
 const MAX_TIMEOUT_MS: u64 = 600_000;
+const PERSISTENT_TIMEOUT_MS: u64 = 300_000;
+const PERSISTENT_DESCRIPTION: &str = "Runs a command in a bash that keeps its folder and variables from call to call. \
+    There is no input. Returns the end of the output, and the exit code unless it is 0. After 5 minutes the command \
+    is killed, and the shell with it, so end a long one with `&` and send its output to a file.";
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Config {
+    /// The provider of `shell` keeps state between scripts.
+    #[serde(default)]
+    persistent: bool,
+}
+
+static IS_PERSISTENT: State<bool> = State::new(false);
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -20,22 +34,63 @@ struct Args {
     timeout_ms: Option<u64>,
     /// The folder to run in, absolute or relative to the workspace.
     workdir: Option<String>,
+    /// For a server or a long build: returns a job id at once, with no time limit. You are told when it ends.
+    #[serde(rename = "run_in_background")]
+    run_in_background: Option<bool>,
     #[serde(flatten)]
+    _escalation: tenon_sdk::Escalation,
+}
+
+/// The part of [`Args`] that a persistent shell offers.
+#[derive(schemars::JsonSchema)]
+struct PersistentArgs {
+    #[schemars(rename = "command")]
+    _command: String,
+    #[schemars(flatten)]
     _escalation: tenon_sdk::Escalation,
 }
 
 struct Bash;
 
+impl Plugin for Bash {
+    type Config = Config;
+
+    async fn activate(config: Config) -> Result<()> {
+        IS_PERSISTENT.set(config.persistent);
+        Ok(())
+    }
+}
+
 impl Tool for Bash {
     const NAME: &str = "bash";
     const DESCRIPTION: &str = "Runs a command in a fresh bash, starting in the workspace. Variables and `cd` do \
         not carry over to the next call. There is no terminal and no input. Returns the end of stdout and stderr, \
-        and the exit code unless it is 0. To leave a server running, end its command with `&` and send its output \
-        to a file. Keep scratch files in $TMPDIR, where the file tools can reach them too.";
+        and the exit code unless it is 0. Keep scratch files in $TMPDIR, where the file tools can reach them too.";
     type Args = Args;
 
+    fn definition() -> Definition {
+        let (description, parameters) = match IS_PERSISTENT.get() {
+            true => (PERSISTENT_DESCRIPTION, schema_of::<PersistentArgs>()),
+            false => (Self::DESCRIPTION, schema_of::<Args>()),
+        };
+        let schema = ToolSchema { name: Self::NAME.into(), description: description.into(), parameters };
+        Definition { schema, concurrent: false }
+    }
+
     async fn run(scope: &Scope, args: Args) -> Result<Output> {
-        let timeout_ms = args.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS);
+        Self::run_call(scope, String::new(), args).await
+    }
+
+    async fn run_call(scope: &Scope, call_id: String, args: Args) -> Result<Output> {
+        if args.run_in_background == Some(true) {
+            let id = jobs::start(scope, call_id, args.command, args.workdir).await?;
+            let meta = json!({ "description": args.description, "jobId": id });
+            return Ok(Output::text(format!("Started background job {id}.")).with_meta(meta));
+        }
+        let default_ms = if IS_PERSISTENT.get() { PERSISTENT_TIMEOUT_MS } else { DEFAULT_TIMEOUT_MS };
+        let timeout_ms = args.timeout_ms.unwrap_or(default_ms).min(MAX_TIMEOUT_MS);
+        // Without it the command runs all the same, and shows nothing until it ends.
+        let _attribution = shell_progress::attribute(scope, call_id).await;
         let script = Script { source: args.command, directory: args.workdir, timeout_ms };
         let finished = shell::run(scope, script).await?;
         let meta = json!({
@@ -50,4 +105,4 @@ impl Tool for Bash {
     }
 }
 
-tenon_sdk::plugin!(tools: [Bash]);
+tenon_sdk::plugin!(Bash, tools: [Bash], optional: [jobs, shell_progress]);

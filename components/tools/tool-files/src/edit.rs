@@ -33,6 +33,10 @@ impl Tool for Edit {
         surrounding text to make the match unique. The file keeps its line endings and encoding.";
     type Args = Args;
 
+    fn is_offered() -> bool {
+        !crate::IS_EDITOR.get()
+    }
+
     async fn run(scope: &Scope, args: Args) -> Result<Output> {
         if args.old_string.is_empty() {
             return Err(Error::failed("INVALID_ARGS", "old_string is empty; to create a file, use `write`"));
@@ -45,15 +49,19 @@ impl Tool for Edit {
         }
         let file = File::find(scope, &args.file_path).await?;
         let change = Change::begin(scope, &file).await?;
-        let (content, summary) = edited(&file.path, &change, &args)?;
-        change.commit(scope, &content, change.encoding).await?;
-        Ok(crate::excerpt::attach(Output::text(summary), &file.path, &change.content, &content))
+        apply(scope, &change, &args.old_string, &args.new_string, args.replace_all.unwrap_or_default()).await
     }
 }
 
+pub async fn apply(scope: &Scope, change: &Change, old: &str, new: &str, all: bool) -> Result<Output> {
+    let (content, summary) = edited(change, old, new, all)?;
+    change.commit(scope, &content, change.encoding).await?;
+    Ok(crate::excerpt::attach(Output::text(summary), change.path(), &change.content, &content))
+}
+
 /// The file's new content, and what to tell the model.
-fn edited(path: &str, change: &Change, args: &Args) -> Result<(Vec<u8>, String)> {
-    let (old, new) = (args.old_string.as_str(), args.new_string.as_str());
+fn edited(change: &Change, old: &str, new: &str, all: bool) -> Result<(Vec<u8>, String)> {
+    let path = change.path();
     let not_text = |problem: &str| Error::failed("FS_NOT_TEXT", format!("{path} {problem}"));
     let document = Document::decode(&change.content, change.encoding)
         .ok_or_else(|| not_text("is damaged UTF-16, which an edit would not preserve"))?;
@@ -63,7 +71,6 @@ fn edited(path: &str, change: &Change, args: &Args) -> Result<(Vec<u8>, String)>
         ));
     }
 
-    let all = args.replace_all.unwrap_or_default();
     let Replaced { text, lines, loose } = replace(&document.text, old, new, all, MAX_CHANGED_BYTES)
         .map_err(|miss| explain(miss, path, &document.text, old))?;
     let content = document.with_text(&text).ok_or_else(|| {

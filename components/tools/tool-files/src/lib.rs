@@ -3,6 +3,7 @@
 
 mod document;
 mod edit;
+mod editor;
 mod excerpt;
 mod file;
 mod folding;
@@ -14,12 +15,27 @@ mod seen;
 mod window;
 mod write;
 
-use tenon_sdk::{NoConfig, Plugin, Result, Scope, exports};
+use tenon_sdk::{Plugin, Result, Scope, State, exports};
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Config {
+    /// Offers `str_replace_editor` in place of the other tools.
+    #[serde(default)]
+    editor: bool,
+}
+
+static IS_EDITOR: State<bool> = State::new(false);
 
 struct FileTools;
 
 impl Plugin for FileTools {
-    type Config = NoConfig;
+    type Config = Config;
+
+    async fn activate(config: Config) -> Result<()> {
+        IS_EDITOR.set(config.editor);
+        Ok(())
+    }
 }
 
 impl exports::agent_disposed::Guest for FileTools {
@@ -29,4 +45,4 @@ impl exports::agent_disposed::Guest for FileTools {
     }
 }
 
-tenon_sdk::plugin!(FileTools, exports: [agent_disposed], tools: [read::Read, read_image::ReadImage, write::Write, edit::Edit]);
+tenon_sdk::plugin!(FileTools, exports: [agent_disposed], tools: [read::Read, read_image::ReadImage, write::Write, edit::Edit, editor::Editor]);

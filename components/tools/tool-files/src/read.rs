@@ -34,6 +34,10 @@ impl Tool for Read {
     const CONCURRENT: bool = true;
     type Args = Args;
 
+    fn is_offered() -> bool {
+        !crate::IS_EDITOR.get()
+    }
+
     async fn run(scope: &Scope, args: Args) -> Result<Output> {
         let (offset, limit) = (args.offset.unwrap_or(1).max(1), args.limit.unwrap_or(MAX_LINES));
         if !(1..=MAX_LINES).contains(&limit) {
@@ -42,31 +46,34 @@ impl Tool for Read {
         }
         let encoding =
             args.encoding.as_deref().filter(|label| !label.is_empty()).map(encoding_named).transpose()?;
-        let file = File::find(scope, &args.file_path).await?;
-        let path = &file.path;
-
-        let mut window = Window::new(offset, limit);
-        let scan = scan(scope, &file, encoding, &mut window).await?;
-        let lines = window.finish(scan.fingerprint.is_some()).map_err(|total| {
-            Error::failed(
-                "INVALID_ARGS",
-                format!("offset {offset} is past the end of {path}, at line {total}"),
-            )
-        })?;
-        if let Some(fingerprint) = scan.fingerprint {
-            Sighting { fingerprint, encoding }.record(scope, path);
-        }
-        let warning = scan.invalid_as.map(|encoding| {
-            let name = encoding.name();
-            format!(
-                "\n(The file is not {name}: \u{FFFD} stands for other bytes. Read it with its `encoding`.)"
-            )
-        });
-        let warning = warning.unwrap_or_default();
-        Ok(Output::text(format!(
-            "<path>{path}</path>\n<type>file</type>\n<content>\n{lines}{warning}\n</content>"
-        )))
+        show(scope, &args.file_path, Window::new(offset, limit, |line| format!("offset={line}")), encoding)
+            .await
     }
+}
+
+pub async fn show(
+    scope: &Scope,
+    path: &str,
+    mut window: Window,
+    encoding: Option<&'static Encoding>,
+) -> Result<Output> {
+    let file = File::find(scope, path).await?;
+    let (path, offset) = (&file.path, window.first);
+    let scan = scan(scope, &file, encoding, &mut window).await?;
+    let lines = window.finish(scan.fingerprint.is_some()).map_err(|total| {
+        Error::failed("INVALID_ARGS", format!("offset {offset} is past the end of {path}, at line {total}"))
+    })?;
+    if let Some(fingerprint) = scan.fingerprint {
+        Sighting { fingerprint, encoding }.record(scope, path);
+    }
+    let warning = scan.invalid_as.map(|encoding| {
+        let name = encoding.name();
+        format!("\n(The file is not {name}: \u{FFFD} stands for other bytes. Read it with its `encoding`.)")
+    });
+    let warning = warning.unwrap_or_default();
+    Ok(Output::text(format!(
+        "<path>{path}</path>\n<type>file</type>\n<content>\n{lines}{warning}\n</content>"
+    )))
 }
 
 struct Scan {

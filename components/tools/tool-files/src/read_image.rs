@@ -19,6 +19,10 @@ impl Tool for ReadImage {
     const CONCURRENT: bool = true;
     type Args = Args;
 
+    fn is_offered() -> bool {
+        !crate::IS_EDITOR.get()
+    }
+
     async fn run(scope: &Scope, args: Args) -> Result<Output> {
         let file = File::find(scope, &args.file_path).await?;
         let content = Picture::read(scope, &file.path).await?.into_blocks().into();

@@ -47,21 +47,33 @@ pub struct Change {
 
 impl Change {
     pub async fn begin(scope: &Scope, file: &File) -> Result<Self> {
-        let path = &file.path;
-        if !file.is_changeable() {
-            return Err(file::too_large(path));
-        }
+        let (path, change) = (&file.path, Self::unseen(scope, file).await?);
         let Some(Sighting { fingerprint, encoding }) = SEEN.with(scope, |seen| seen.get(path).copied())
         else {
             let message = format!("{path} exists and you have not read it; read it, then try again");
             return Err(Error::failed("FS_NOT_OBSERVED", message));
         };
-        let claim = Claim::take(path).ok_or_else(|| stale(path))?;
-        let content = file.read(scope, 0, MAX_CHANGED_BYTES + 1).await?;
-        if Sighting::of(&content, encoding).fingerprint != fingerprint {
+        if Sighting::of(&change.content, encoding).fingerprint != fingerprint {
             return Err(stale(path));
         }
-        Ok(Self { claim, content, encoding })
+        Ok(Self { encoding, ..change })
+    }
+
+    /// Of the file as it is now, for a change that cannot overwrite what the agent has not seen.
+    pub async fn unseen(scope: &Scope, file: &File) -> Result<Self> {
+        if !file.is_changeable() {
+            return Err(file::too_large(&file.path));
+        }
+        let claim = Claim::take(&file.path).ok_or_else(|| stale(&file.path))?;
+        let content = file.read(scope, 0, MAX_CHANGED_BYTES + 1).await?;
+        if content.len() > MAX_CHANGED_BYTES {
+            return Err(file::too_large(&file.path));
+        }
+        Ok(Self { claim, content, encoding: None })
+    }
+
+    pub fn path(&self) -> &str {
+        &self.claim.0
     }
 
     /// `encoding` is that of the new content.

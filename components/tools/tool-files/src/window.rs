@@ -5,8 +5,10 @@ const MAX_LINE_CHARS: usize = 2000;
 const MAX_BYTES: usize = 50 << 10;
 
 pub struct Window {
-    first: u64,
+    pub first: u64,
     limit: u64,
+    /// Spells the argument that starts at a line.
+    starting_at: fn(u64) -> String,
     shown: String,
     shown_lines: u64,
     full: bool,
@@ -20,9 +22,9 @@ pub struct Window {
 
 impl Window {
     /// `first` counts from 1.
-    pub fn new(first: u64, limit: u64) -> Self {
+    pub fn new(first: u64, limit: u64, starting_at: fn(u64) -> String) -> Self {
         let (shown, line) = Default::default();
-        Self { first, limit, shown, shown_lines: 0, full: false, ended: 0, open: false, line }
+        Self { first, limit, starting_at, shown, shown_lines: 0, full: false, ended: 0, open: false, line }
     }
 
     pub fn is_full(&self) -> bool {
@@ -50,7 +52,7 @@ impl Window {
         }
         let (shown, first, total) = (self.shown, self.first, self.ended);
         let last = first + self.shown_lines - 1;
-        let more = format!("Continue with offset={}.", last + 1);
+        let more = format!("Continue with {}.", (self.starting_at)(last + 1));
         match self.shown_lines {
             0 if first == 1 => Ok("(The file is empty.)".to_owned()),
             0 => Err(total),

@@ -1,0 +1,79 @@
+//! Background jobs: the service that starts them, the tools that read and stop them, and `/jobs`.
+
+mod job;
+mod roster;
+mod tools;
+
+use tenon_sdk::serde_json::{self, Value};
+use tenon_sdk::types::ToolCall;
+use tenon_sdk::{Error, NoConfig, Plugin, Result, Scope, command_registry, consent, exports, keep, plugins};
+
+use crate::job::Killer;
+
+struct Jobs;
+
+tenon_sdk::plugin!(
+    Jobs,
+    tools: [tools::JobOutput, tools::JobList, tools::JobKill],
+    exports: [jobs, command, tool_guard, agent_closing],
+    optional: [shell_processes, inbox],
+);
+
+impl Plugin for Jobs {
+    type Config = NoConfig;
+
+    async fn activate(_: NoConfig) -> Result<()> {
+        let summary = "list background jobs; `/jobs kill ID` or `/jobs kill all` stops them";
+        command_registry::register_anytime("jobs".into(), summary.into()).await.map(keep)
+    }
+}
+
+impl exports::jobs::Guest for Jobs {
+    async fn start(
+        scope: &Scope,
+        call_id: String,
+        source: String,
+        directory: Option<String>,
+    ) -> Result<String> {
+        roster::start(scope, call_id, source, directory).await
+    }
+}
+
+impl exports::command::Guest for Jobs {
+    async fn run(_: &plugins::Plugin, scope: &Scope, _name: String, arguments: String) -> Result<String> {
+        match arguments.split_whitespace().collect::<Vec<_>>()[..] {
+            [] => {}
+            ["kill", "all"] => roster::kill_all(scope, Killer::User).await?,
+            ["kill", id] => roster::find(scope, id)?.kill(Killer::User, None).await?,
+            _ => return Err(Error::failed("USAGE", "write /jobs, /jobs kill ID or /jobs kill all")),
+        }
+        Ok(roster::list(scope))
+    }
+}
+
+impl exports::tool_guard::Guest for Jobs {
+    /// The shell would refuse such a job too, but only after a person had been asked to approve it.
+    async fn check(scope: &Scope, call: ToolCall) -> Result<()> {
+        if call.name != "bash" || !call.arguments.contains("run_in_background") {
+            return Ok(());
+        }
+        let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
+        let wants_more = |level: &str| consent::has_level(scope, level) == Ok(false);
+        if arguments["run_in_background"] == true
+            && arguments["sandbox_permissions"].as_str().is_some_and(wants_more)
+        {
+            let why = "an approval lasts for one call, so a background job cannot have `sandbox_permissions`. Run the \
+                command in the foreground, or ask the user to change the session's permission";
+            return Err(Error::Denied(why.into()));
+        }
+        Ok(())
+    }
+}
+
+impl exports::agent_closing::Guest for Jobs {
+    async fn closing(scope: &Scope) -> Result<()> {
+        let killed = roster::kill_all(scope, Killer::SessionEnd).await;
+        roster::forget(scope);
+        killed
+    }
+}
