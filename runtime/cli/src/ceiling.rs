@@ -130,6 +130,7 @@ pub fn for_launch(
         git,
         hidden: resolved(&hidden),
         visible: None,
+        moved_to: None,
         network: unconfined || sandbox.network,
         unconfined,
         landlock_only: sandbox.landlock_only,

@@ -48,6 +48,7 @@ pub struct Core {
     pub http: tenon_os::http::Client,
     pub console: Console,
     pub consent: host::Consent,
+    pub places: host::Places,
     pub switches: host::Switches,
     pub library: OnceLock<Library>,
     /// Environment variables that some row has used as a secret. No command inherits them.
@@ -99,6 +100,7 @@ impl Kernel {
             http: tenon_os::http::Client::default(),
             console: Console::default(),
             consent: host::Consent::default(),
+            places: host::Places::default(),
             switches: host::Switches::default(),
             library: OnceLock::new(),
             secret_names: Mutex::default(),

@@ -10,8 +10,10 @@ use crate::{Error, Result, git};
 /// All paths are absolute with their links resolved, and each covers what lies under it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Ceiling {
-    /// Where relative paths start.
+    /// Where relative paths start, unless `moved_to` is set.
     pub workspace: PathBuf,
+    /// It has no bearing on what is allowed.
+    pub moved_to: Option<PathBuf>,
     /// A private scratch folder that file operations and commands share. It may not exist yet.
     pub temp: PathBuf,
     pub writable: Vec<PathBuf>,
@@ -52,6 +54,15 @@ impl Ceiling {
             visible: Some(visible.iter().map(|path| resolve(path)).collect::<io::Result<_>>()?),
             ..Self::default()
         })
+    }
+
+    /// Where relative paths start.
+    pub fn directory(&self) -> &Path {
+        self.moved_to.as_deref().unwrap_or(&self.workspace)
+    }
+
+    pub fn unmoved(&self) -> Self {
+        Self { moved_to: None, ..self.clone() }
     }
 
     /// The same ceiling with writing limited to `roots`. It never gains a path.

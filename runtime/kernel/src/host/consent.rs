@@ -15,7 +15,7 @@ use wasmtime::Result;
 use wasmtime::component::{Accessor, Resource};
 
 use super::bindings::tenon::host::consent as wit;
-use super::{Answer, Calling, Host, answer};
+use super::{Answer, Calling, Host, Places, answer};
 use crate::fiber::{Fiber, Guest};
 use crate::scope::{Canceller, Place, Scope};
 
@@ -83,7 +83,12 @@ impl Consent {
     }
 
     pub fn level_of(&self, ceiling: &Ceiling) -> Option<Level> {
-        self.find(&ceiling.workspace, |level| *level.ceiling == *ceiling)
+        let ceiling = ceiling.unmoved();
+        self.find(&ceiling.workspace, |level| *level.ceiling == ceiling)
+    }
+
+    pub fn narrowest(&self, workspace: &Path) -> Arc<Ceiling> {
+        self.find(workspace, |_| true).map(|level| level.ceiling).unwrap_or_default()
     }
 
     pub fn is_narrowed(&self, scope: &Scope) -> bool {
@@ -91,11 +96,16 @@ impl Consent {
     }
 
     /// The level that granting `wish` would raise `scope` to, if it would raise it.
-    fn raise(&self, scope: &Scope, wish: &wit::Wish) -> tenon_os::Result<Option<Level>> {
+    fn raise(&self, places: &Places, scope: &Scope, wish: &wit::Wish) -> tenon_os::Result<Option<Level>> {
         let wit::Wish::Act(act) = wish;
         let level =
             act.level.as_deref().map(|name| self.level(&scope.ceiling.workspace, name)).transpose()?;
-        Ok(level.filter(|level| !includes(&scope.ceiling, &level.ceiling)))
+        match level.filter(|level| !includes(&scope.ceiling, &level.ceiling)) {
+            Some(_) if places.is_read_only(&scope.place) => {
+                Err(Error::Denied("this place is read-only for now, so no permission can be raised".into()))
+            }
+            raise => Ok(raise),
+        }
     }
 
     /// Puts a question whose answer counts for this once. `None` if nobody attends.
@@ -150,18 +160,18 @@ impl wit::Host for Guest {
     }
 
     fn has_level(&mut self, scope: Resource<Scope>, level: String) -> Answer<bool> {
-        let held = &self.ledger.get(&scope)?.ceiling;
+        let held = &self.present_scope(&scope)?.ceiling;
         answer(self.core.consent.level(&held.workspace, &level).map(|level| includes(held, &level.ceiling)))
     }
 
     fn locate(&mut self, scope: Resource<Scope>, path: String) -> Answer<String> {
-        let ceiling = Ceiling { hidden: Vec::new(), ..Ceiling::clone(&self.ledger.get(&scope)?.ceiling) };
+        let ceiling = Ceiling { hidden: Vec::new(), ..Ceiling::clone(&self.present_scope(&scope)?.ceiling) };
         answer(require(&self.fiber).and_then(|()| files::resolve(&ceiling, &path)))
     }
 
     fn assume(&mut self, scope: Resource<Scope>, wish: wit::Wish) -> Answer<Option<Permit>> {
-        let (core, scope) = (self.core.clone(), self.ledger.get(&scope)?.clone());
-        match require(&self.fiber).and_then(|()| core.consent.raise(&scope, &wish)) {
+        let (core, scope) = (self.core.clone(), self.present_scope(&scope)?);
+        match require(&self.fiber).and_then(|()| core.consent.raise(&core.places, &scope, &wish)) {
             Err(error) => answer(Err(error)),
             // Whoever narrowed this scope meant it, and no standing rule knew of that.
             Ok(Some(_)) if core.consent.level_of(&scope.ceiling).is_none() => answer(Ok(None)),
@@ -198,7 +208,7 @@ impl<T> wit::HostWithStore<T> for Host {
         let (core, fiber, scope) = (store.core(), store.fiber(), store.held(&scope)?);
         let asked = scope.run(async {
             require(&fiber)?;
-            let raise = core.consent.raise(&scope, &wish)?;
+            let raise = core.consent.raise(&core.places, &scope, &wish)?;
             let text = wording::question(&fiber.row.id, &wish, &scope.ceiling, raise.as_ref())?;
             Ok((core.consent.put(text, &scope, true).await, raise))
         });

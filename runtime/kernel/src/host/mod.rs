@@ -11,6 +11,7 @@ mod files;
 mod http;
 mod inspection;
 mod log;
+mod places;
 mod plugins;
 mod process;
 mod scopes;
@@ -36,10 +37,12 @@ pub use console::Console;
 pub use files::admit as admit_files;
 pub use http::{admit as admit_request, secret_names};
 pub use log::Loudness;
+pub use places::Places;
 pub use switches::{SwitchRequest, Switches};
 
 use crate::fiber::{Fiber, Guest};
 use crate::kernel::Core;
+use crate::scope::Scope;
 use bindings::tenon::kernel::types;
 
 mod bindings {
@@ -99,6 +102,7 @@ fn answer<T>(result: tenon_os::Result<T>) -> Answer<T> {
 trait Calling {
     fn core(&self) -> Arc<Core>;
     fn fiber(&self) -> Arc<Fiber>;
+    /// A scope comes with the ceiling that its place has now, so that no capability can overlook that.
     fn held<R: Any + Clone>(&self, handle: &Resource<R>) -> wasmtime::Result<R>;
     /// Answers with a new handle, unless `result` is an error.
     fn hand_over<R: Any + Send>(&self, result: tenon_os::Result<R>) -> Answer<Resource<R>>;
@@ -114,7 +118,14 @@ impl<T> Calling for Accessor<T, Host> {
     }
 
     fn held<R: Any + Clone>(&self, handle: &Resource<R>) -> wasmtime::Result<R> {
-        self.with(|mut store| store.get().ledger.get(handle).cloned())
+        self.with(|mut store| {
+            let guest = store.get();
+            let mut held = guest.ledger.get(handle)?.clone();
+            if let Some(scope) = (&mut held as &mut dyn Any).downcast_mut::<Scope>() {
+                scope.ceiling = places::present_ceiling(&guest.core, scope);
+            }
+            Ok(held)
+        })
     }
 
     fn hand_over<R: Any + Send>(&self, result: tenon_os::Result<R>) -> Answer<Resource<R>> {

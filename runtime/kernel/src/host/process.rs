@@ -63,6 +63,7 @@ async fn start<T>(
             Some(configured) => Arc::new(widening::apply(&core, &fiber, &scope, &configured, &mut command)?),
             None => scope.ceiling.clone(),
         };
+        core.places.note_command(&scope.place);
         scope.place.sandboxes.spawn(&ceiling, command, &secrets).await
     });
     store.hand_over(spawned.await.map(|child| Running::watch(child, scope.clone())))

@@ -73,7 +73,7 @@ impl wit::HostScope for Guest {
     }
 
     fn ceiling(&mut self, scope: Resource<Scope>) -> Result<wit::Ceiling> {
-        let ceiling = &self.ledger.get(&scope)?.ceiling;
+        let ceiling = self.present_scope(&scope)?.ceiling;
         let text = |path: &PathBuf| path.to_string_lossy().into_owned();
         Ok(wit::Ceiling {
             workspace: text(&ceiling.workspace),
@@ -105,9 +105,10 @@ impl wit::HostScope for Guest {
         writable: Vec<String>,
         network: bool,
     ) -> Result<Resource<Scope>> {
-        let scope = self.ledger.get(&scope)?;
+        let (present, scope) = (self.present_scope(&scope)?, self.ledger.get(&scope)?);
         // Resolved first: a root spelt with `..` or through a link could lie outside the ceiling.
-        let resolve = |root: &String| tenon_os::files::resolve(&scope.ceiling, root).ok().map(PathBuf::from);
+        let resolve =
+            |root: &String| tenon_os::files::resolve(&present.ceiling, root).ok().map(PathBuf::from);
         let mut ceiling =
             scope.ceiling.writing_only(&writable.iter().filter_map(resolve).collect::<Vec<_>>());
         ceiling.network &= network;

@@ -1,13 +1,15 @@
 //! The host's side of one call to a plain component: WASI, as far as the row's grants reach.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
 use tenon_os::{Ceiling, Error, Result};
+use wasmtime::component::Resource;
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime::{Engine, Store};
+use wasmtime_wasi::filesystem::{Descriptor, WasiFilesystemView};
 use wasmtime_wasi::p2::bindings::{cli, filesystem, sockets};
 use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsCtxView, WasiSocketsView};
 use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
@@ -26,8 +28,10 @@ pub struct Wasi {
     pub authority: Authority,
     pub printed: Printed,
     pub table: ResourceTable,
-    /// Where each folder that it has opened is, by its descriptor. The preopened ones are left out.
+    /// Where each folder that it has opened is, by its descriptor. The workspace is left out.
     pub folders: HashMap<u32, PathBuf>,
+    /// Where its relative paths start.
+    start: PathBuf,
     context: WasiCtx,
     http: WasiHttpCtx,
     limits: Limits,
@@ -55,6 +59,7 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<Wasi>> {
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
     linker.allow_shadowing(true);
+    filesystem::preopens::add_to_linker::<_, HasSelf<Wasi>>(&mut linker, |wasi| wasi)?;
     filesystem::types::add_to_linker::<_, HasSelf<Wasi>>(&mut linker, |wasi| wasi)?;
     cli::environment::add_to_linker::<_, HasSelf<Wasi>>(&mut linker, |wasi| wasi)?;
     sockets::tcp_create_socket::add_to_linker::<_, WasiSockets>(&mut linker, Wasi::refused_sockets)?;
@@ -73,10 +78,10 @@ impl Wasi {
         let (budget, printed) = (fiber.row.budget, Printed::new(&fiber.row.id));
         let mut context = printed.wasi();
         // Even with no grant, or its C library would answer "not found" without asking the host.
-        let workspace = &scope.ceiling.workspace;
-        for name in [".", &workspace.to_string_lossy()] {
-            context.preopened_dir(workspace, name, FsPerms::ReadOnly).map_err(|error| {
-                Error::failed("FS_IO", format!("cannot open the workspace {}: {error}", workspace.display()))
+        let (workspace, start) = (&scope.ceiling.workspace, start_of(&scope.ceiling).to_owned());
+        for (folder, name) in [(&start, "."), (workspace, &workspace.to_string_lossy())] {
+            context.preopened_dir(folder, name, FsPerms::ReadOnly).map_err(|error| {
+                Error::failed("FS_IO", format!("cannot open the folder {}: {error}", folder.display()))
             })?;
         }
         let mut table = ResourceTable::new();
@@ -87,6 +92,7 @@ impl Wasi {
             printed,
             table,
             folders: HashMap::new(),
+            start,
             context: context.build(),
             http: WasiHttpCtx::new(),
             limits: Limits::new(budget.memory_mb),
@@ -119,6 +125,23 @@ impl Wasi {
             self.authority.fiber.row.id
         )));
         self.sockets()
+    }
+}
+
+/// The working directory, if it is in the workspace, which is all that a plain component sees.
+fn start_of(ceiling: &Ceiling) -> &Path {
+    let resolved = tenon_os::files::resolve(ceiling, ".").map(PathBuf::from);
+    let is_inside = resolved.is_ok_and(|it| it == ceiling.directory() && it.starts_with(&ceiling.workspace));
+    if is_inside { ceiling.directory() } else { &ceiling.workspace }
+}
+
+impl filesystem::preopens::Host for Wasi {
+    fn get_directories(&mut self) -> wasmtime::Result<Vec<(Resource<Descriptor>, String)>> {
+        let folders = self.filesystem().get_directories()?;
+        for (start, _) in folders.iter().filter(|(_, name)| name == ".") {
+            self.folders.insert(start.rep(), self.start.clone());
+        }
+        Ok(folders)
     }
 }
 
@@ -160,6 +183,6 @@ impl cli::environment::Host for Wasi {
     }
 
     fn initial_cwd(&mut self) -> wasmtime::Result<Option<String>> {
-        Ok(self.authority.ceiling.workspace.to_str().map(str::to_owned))
+        Ok(self.start.to_str().map(str::to_owned))
     }
 }

@@ -30,7 +30,7 @@ pub(crate) struct Location<'a> {
 
 impl<'a> Location<'a> {
     pub(crate) fn resolve(ceiling: &'a Ceiling, name: impl AsRef<Path>) -> Result<Self> {
-        let name = ceiling.workspace.join(name);
+        let name = ceiling.directory().join(name);
         ceiling.admit_read(&name)?;
         let mut location = Self { ceiling, path: PathBuf::from("/") };
         location.follow(&name, &mut 0)?;

@@ -23,7 +23,7 @@ use crate::{Ceiling, Error, Result};
 pub struct Command {
     pub program: String,
     pub arguments: Vec<String>,
-    /// Relative to the workspace, which is the default.
+    /// Relative to the ceiling's directory, which is the default.
     pub directory: Option<String>,
     /// Added to what the command inherits.
     pub environment: Vec<(String, String)>,
@@ -81,8 +81,8 @@ impl Sandboxes {
             program: command.program,
             arguments: command.arguments,
             directory: match command.directory {
-                Some(directory) => ceiling.workspace.join(directory),
-                None => ceiling.workspace.clone(),
+                Some(directory) => ceiling.directory().join(directory),
+                None => ceiling.directory().to_owned(),
             },
             environment: command.environment,
             withheld: secret_names.to_vec(),
@@ -108,8 +108,8 @@ impl Sandboxes {
             None => Sandbox::start(ceiling, environment::inheritable(secret_names)),
         };
         let sandbox = slot.get_or_try_init(start).await?;
-        // `close` cannot see a sandbox that is still starting.
-        if self.state.lock().closed {
+        // `clear` cannot see a sandbox that is still starting.
+        if !self.state.lock().slots.values().any(|kept| Arc::ptr_eq(kept, slot)) {
             return Err(closed());
         }
         Ok(sandbox)
@@ -117,11 +117,13 @@ impl Sandboxes {
 
     /// Kills everything in the sandboxes and refuses further commands.
     pub fn close(&self) {
-        let slots = {
-            let mut state = self.state.lock();
-            state.closed = true;
-            std::mem::take(&mut state.slots)
-        };
+        self.state.lock().closed = true;
+        self.clear();
+    }
+
+    /// Kills everything in the sandboxes. Further commands get new ones.
+    pub fn clear(&self) {
+        let slots = std::mem::take(&mut self.state.lock().slots);
         slots.values().filter_map(|slot| slot.get()).for_each(Sandbox::close);
     }
 
@@ -130,7 +132,7 @@ impl Sandboxes {
         if state.closed {
             return Err(closed());
         }
-        let slot = state.slots.entry((ceiling.clone(), compartment)).or_default();
+        let slot = state.slots.entry((ceiling.unmoved(), compartment)).or_default();
         if slot.get().is_some_and(Sandbox::has_ended) {
             *slot = Slot::default();
         }

@@ -97,7 +97,7 @@ impl Include {
 
     /// People write such a glob from the folder that they search as often as from the workspace.
     fn admits(&self, ceiling: &Ceiling, root: &Path, path: &Path) -> bool {
-        self.negated != (self.names.matches(root, path) || self.names.matches(&ceiling.workspace, path))
+        self.negated != (self.names.matches(root, path) || self.names.matches(ceiling.directory(), path))
     }
 }
 

@@ -41,7 +41,7 @@ pub(super) fn is_folder(entry: &DirEntry) -> bool {
     entry.file_type().is_some_and(|kind| kind.is_dir())
 }
 
-/// Relative to the workspace when inside it.
+/// Relative to the working directory when inside it.
 pub(super) fn display(ceiling: &Ceiling, path: &Path) -> String {
-    path.strip_prefix(&ceiling.workspace).unwrap_or(path).to_string_lossy().into_owned()
+    path.strip_prefix(ceiling.directory()).unwrap_or(path).to_string_lossy().into_owned()
 }

@@ -36,7 +36,9 @@ pub(super) fn apply(
     command.pass_on(&widening.env, &stored)?;
     // Whatever shares its sandbox could read its environment and write to its pipes.
     command.compartment = Some(format!("{}/{name}", row.id));
-    widened(&scope.ceiling, &widening, core.consent.is_narrowed(scope))
+    let is_narrowed = core.consent.is_narrowed(scope) || core.places.is_read_only(&scope.place);
+    // Or an agent could choose which file a relative name runs, by moving to another folder.
+    widened(&scope.ceiling.unmoved(), &widening, is_narrowed)
 }
 
 /// Whoever narrowed a scope meant it, so there the sandbox stays and the workspace is left as it is.
