@@ -3,6 +3,7 @@
 rows: # These follow "which", where a project's patch changes the row.
   sandbox: sets what commands and file tools can reach
   permissions: holds the rules that allow, ask about and deny tool calls
+  plan-mode: keeps the agent from writing while it plans
   guards: stops calls that hang or repeat
   persona: tells the model how to behave
 settings: # These follow "asks to", where a project has the file.
@@ -51,6 +52,7 @@ import:
   tenon:agent/persistence: read and write every stored session
   tenon:agent/approvals: list and take back what you have allowed for always
   tenon:agent/questions: ask you questions
+  tenon:agent/plan-review: ask you to approve a plan
   tenon:agent/question-desk: answer questions in your name, and so approve plans
 provide:
   tenon:kernel/app: be the program that Tenon runs
@@ -84,6 +86,7 @@ listen:
   tenon:agent/post-execute: see and change every tool result
   tenon:agent/tool-progress: see what commands print as they run
   tenon:agent/turn-stopping: keep a turn going when it would end
+  tenon:agent/turn-ended: learn how each turn ends, and act for the agent from then on
   tenon:agent/agent-started: learn that an agent has started, and act for it from then on
   tenon:agent/agent-closing: act for an agent as it ends
   tenon:agent/agent-disposed: learn that an agent has ended
@@ -91,5 +94,6 @@ allow:
   append: add to the session's history, as if they had happened, events whose type matches
   replace: hide and rewrite the conversation, with messages whose type matches
   shadow: take the place of any tool, prompt section or command whose name matches
+  place: move the working directory, or turn plan mode on and off, by the settings that match
   browse: read stored sessions
   env: read the environment variables that match

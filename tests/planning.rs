@@ -1,6 +1,10 @@
 //! Task lists, questions, the working directory, plan mode, goals and schedules.
 
+mod directory;
+mod goals;
+mod plan_mode;
 mod questions;
+mod schedules;
 mod todos;
 
 use std::io::{BufRead, BufReader, Write};
@@ -8,7 +12,7 @@ use std::process::{Child, ChildStdin, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Reply, Request, Rig, Script, fixture};
 
@@ -73,6 +77,14 @@ impl Drop for Person<'_> {
         self.child.kill().ok();
         self.child.wait().ok();
     }
+}
+
+fn bash(command: &str) -> (&'static str, Value) {
+    ("bash", json!({ "command": command }))
+}
+
+fn write(path: &str) -> (&'static str, Value) {
+    ("write", json!({ "file_path": path, "content": "written" }))
 }
 
 /// One reply that makes the calls, and another that ends the turn.

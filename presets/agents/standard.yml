@@ -49,8 +49,28 @@
 - id: tool-planning
   name: tool-planning
   grants:
-    import: [tenon:agent/fs, tenon:agent/questions, tenon:agent/session-reader, tenon:agent/session-writer]
-    allow: { append: [todo/write, deliverables/presented] }
+    listen: [tenon:agent/agent-started, tenon:agent/pre-step, tenon:agent/agent-disposed]
+    import:
+      - tenon:agent/fs
+      - tenon:agent/questions
+      - tenon:agent/plan-review
+      - tenon:agent/session-reader
+      - tenon:agent/session-writer
+    allow: { place: [directory], append: [todo/write, working-directory/change, deliverables/presented] }
+
+- id: goals
+  name: goals
+  grants:
+    listen: [tenon:agent/agent-started, tenon:agent/pre-step, tenon:agent/turn-ended, tenon:agent/agent-disposed]
+    import: [tenon:agent/inbox, tenon:agent/session-reader, tenon:agent/session-writer]
+    allow: { append: [goal/change] }
+
+- id: schedules
+  name: schedules
+  grants:
+    listen: [tenon:agent/agent-started, tenon:agent/turn-ended, tenon:agent/agent-disposed]
+    import: [tenon:agent/inbox, tenon:agent/session-reader, tenon:agent/session-writer]
+    allow: { append: [schedule/change] }
 
 - id: tool-search
   name: tool-search

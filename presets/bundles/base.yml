@@ -84,6 +84,7 @@
           - tenon:agent/command-source
           - tenon:agent/pre-step
           - tenon:agent/turn-stopping
+          - tenon:agent/turn-ended
           - tenon:agent/agent-started
           - tenon:agent/agent-closing
           - tenon:agent/agent-disposed
@@ -311,6 +312,21 @@
       name: questions
       grants:
         provide: [tenon:agent/questions, tenon:agent/question-desk]
+
+    - id: plan-mode
+      name: plan-mode
+      required: [tenon:agent/pre-step, tenon:agent/tool-guard]
+      grants:
+        provide: [tenon:agent/plan-review]
+        listen: [tenon:agent/pre-step, tenon:agent/tool-guard, tenon:agent/agent-started, tenon:agent/agent-disposed]
+        import: [tenon:agent/questions, tenon:agent/inbox, tenon:agent/session-reader, tenon:agent/session-writer]
+        allow: { place: [read-only], append: [plan/mode] }
+
+    - id: feedback
+      name: feedback
+      grants:
+        import: [tenon:agent/session-writer]
+        allow: { append: [feedback/record] }
 
     - id: guards
       name: guards

@@ -199,7 +199,8 @@ impl Agent {
             let end = turn.run(&self).await;
             due = match turn.close(&self, &end).await {
                 Ok(()) => {
-                    self.last_end.replace(Some(end));
+                    self.last_end.replace(Some(end.clone()));
+                    crate::ended::announce(&self, end).await;
                     self.begin_due_turn()
                 }
                 // Without a log no turn can run, so waiting input has to wait for the next `send`.

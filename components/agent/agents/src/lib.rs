@@ -2,6 +2,7 @@
 
 mod agent;
 mod commands;
+mod ended;
 mod events;
 mod holds;
 mod inbox;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 use tenon_sdk::consent::{self, Act, Wish};
 use tenon_sdk::types::ToolCall;
-use tenon_sdk::{Error, Result, Scope};
+use tenon_sdk::{Error, Result, Scope, places};
 
 use crate::command;
 
@@ -50,26 +50,33 @@ impl Request {
             _ => None,
         };
 
-        let workspace = scope.ceiling().workspace;
+        let (workspace, start) = (scope.ceiling().workspace, places::directory(scope));
+        // What a person allowed in one folder means something else in another.
+        let moved_to = (start != workspace).then(|| consent::locate(scope, ".")).transpose()?;
         let text = |name: &str| arguments.get(name).and_then(Value::as_str);
         let locate = |name: &str| text(name).map(|path| consent::locate(scope, path)).transpose();
         let mut paths = BTreeSet::new();
         for name in PATH_ARGUMENTS {
-            paths.extend(text(name).map(|path| as_spelt(&workspace, path)));
+            paths.extend(text(name).map(|path| as_spelt(&start, path)));
             paths.extend(locate(name)?);
         }
         let command = text("command").map(String::from);
-        let directory = as_spelt(&workspace, text("workdir").unwrap_or_default());
+        let directory = as_spelt(&start, text("workdir").unwrap_or_default());
         let operands = command.iter().flat_map(|script| command::operands(script));
         paths.extend(operands.map(|word| as_spelt(&directory, &word)));
         let target = match (call.name.as_str(), &command, locate("file_path")?) {
-            ("bash", Some(text), _) => Target::Command { text: text.clone(), directory: locate("workdir")? },
+            ("bash", Some(text), _) => {
+                Target::Command { text: text.clone(), directory: locate("workdir")?.or(moved_to) }
+            }
             ("read" | "write" | "edit", _, Some(path)) => {
                 let shown = ["content", "old_string", "new_string"].into_iter();
                 let shown = shown.filter_map(|name| Some(format!("{name}: {}", text(name)?)));
                 Target::File { path, change: shown.reduce(|all, next| format!("{all} · {next}")) }
             }
-            _ => Target::Other { arguments: Value::Object(arguments.clone()).to_string() },
+            _ => {
+                let folder = moved_to.map(|folder| format!(" in {folder}")).unwrap_or_default();
+                Target::Other { arguments: format!("{}{folder}", Value::Object(arguments.clone())) }
+            }
         };
         let (held, reason) = (consent::level_of(scope), reason.filter(|reason| !reason.trim().is_empty()));
         Ok(Self { tool: call.name.clone(), workspace, held, raise, reason, target, command, paths })

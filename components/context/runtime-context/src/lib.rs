@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use tenon_sdk::scopes::Ceiling;
 use tenon_sdk::types::{Message, Position};
-use tenon_sdk::{NoConfig, Plugin, Result, Scope, exports, pre_step, session_reader};
+use tenon_sdk::{NoConfig, Plugin, Result, Scope, exports, places, pre_step, session_reader};
 use time::UtcDateTime;
 
 const SOURCE_KIND: &str = "runtime-context";
@@ -18,7 +18,7 @@ impl Plugin for RuntimeContext {
 
 impl exports::pre_step::Guest for RuntimeContext {
     async fn admit(scope: &Scope, position: Position, mut messages: Vec<Message>) -> Result<Vec<Message>> {
-        let text = describe(&scope.ceiling());
+        let text = describe(&scope.ceiling(), &places::directory(scope));
         let last = session_reader::last_message(scope, SOURCE_KIND.to_owned()).await?;
         if last.is_none_or(|last| last.text() != text) {
             messages.insert(0, Message::user(SOURCE_KIND, text));
@@ -27,12 +27,15 @@ impl exports::pre_step::Guest for RuntimeContext {
     }
 }
 
-fn describe(ceiling: &Ceiling) -> String {
+fn describe(ceiling: &Ceiling, directory: &str) -> String {
+    let (moved_from, workspace_name) = match &ceiling.workspace {
+        workspace if workspace == directory => (String::new(), "the working folder"),
+        workspace => (format!("\nWorkspace: {workspace}"), "the workspace"),
+    };
     format!(
-        "<system-reminder>\nWorking folder: {}\nDate (UTC): {}\nPermissions: {}\n</system-reminder>",
-        ceiling.workspace,
+        "<system-reminder>\nWorking folder: {directory}{moved_from}\nDate (UTC): {}\nPermissions: {}\n</system-reminder>",
         today(),
-        permissions(ceiling)
+        permissions(ceiling, workspace_name)
     )
 }
 
@@ -41,13 +44,13 @@ fn today() -> time::Date {
     (UtcDateTime::UNIX_EPOCH + since_epoch).date()
 }
 
-fn permissions(ceiling: &Ceiling) -> String {
+fn permissions(ceiling: &Ceiling, workspace_name: &str) -> String {
     if !ceiling.sandboxed {
         return "there is no sandbox, so you have all of the user's access. Take care.".to_owned();
     }
     // The temp folder differs in every process: its path would make every resume look like a change.
     let roots = ceiling.writable.iter().map(|root| match root {
-        _ if *root == ceiling.workspace => "the working folder",
+        _ if *root == ceiling.workspace => workspace_name,
         _ if *root == ceiling.temp => "$TMPDIR (scratch space; only the shell expands the name)",
         _ => root,
     });
@@ -59,7 +62,7 @@ fn permissions(ceiling: &Ceiling) -> String {
     let inside_workspace = |root: &String| Path::new(root).starts_with(&ceiling.workspace);
     let around_workspace = |root: &String| Path::new(&ceiling.workspace).starts_with(root);
     let can_edit = ceiling.writable.iter().any(|root| inside_workspace(root) || around_workspace(root));
-    let read_only = if can_edit { "" } else { "the working folder is read-only, and " };
+    let read_only = if can_edit { String::new() } else { format!("{workspace_name} is read-only, and ") };
     format!("{read_only}{writing}. Commands {network} the network.")
 }
 

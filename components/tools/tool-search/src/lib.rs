@@ -16,7 +16,7 @@ const TIME_LIMIT_SECONDS: u64 = 30;
 struct GlobArgs {
     /// Such as `src/**/*.{ts,tsx}`. Without a `/` it matches file names at any depth.
     pattern: String,
-    /// The folder to search. By default, the workspace.
+    /// The folder to search. By default, the current.
     path: Option<String>,
 }
 
@@ -44,7 +44,7 @@ impl Tool for Glob {
 struct GrepArgs {
     /// A regular expression in ripgrep's syntax, matched within a line. Start it with `(?i)` to ignore case.
     pattern: String,
-    /// A file or folder to search. By default, the workspace.
+    /// A file or folder to search. By default, the current.
     path: Option<String>,
     /// A glob that files must match, such as `*.{c,h}`.
     include: Option<String>,

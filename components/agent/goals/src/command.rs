@@ -1,0 +1,39 @@
+//! The command `/goal`.
+
+use tenon_sdk::{Error, Result, Scope};
+
+use crate::goal::{Change, Record};
+use crate::rounds::Rounds;
+use crate::{CONFIG, round_limit};
+
+pub const USAGE: &str = "/goal [OBJECTIVE|pause|resume|clear|edit OBJECTIVE|rounds N]";
+
+pub async fn run(scope: &Scope, rounds: &mut Rounds, arguments: &str) -> Result<String> {
+    let (verb, rest) = arguments.split_once(char::is_whitespace).unwrap_or((arguments, ""));
+    let change = match (verb.to_lowercase().as_str(), rest.trim()) {
+        ("", _) => {
+            return Ok(Record::load(scope)
+                .await?
+                .map_or(format!("There is no goal. {USAGE}"), |it| it.to_string()));
+        }
+        ("clear", "") => return Record::require(scope).await?.clear(scope).await.map(|()| "Cleared.".into()),
+        ("pause", "") => Change::Pause,
+        ("resume", "") => Change::Resume,
+        ("edit", objective) => Change::Edit { objective: Some(objective.into()), max_rounds: None },
+        ("rounds", number) if !number.contains(' ') => {
+            let number = number.parse().map_err(|_| Error::failed("USAGE", format!("use {USAGE}")))?;
+            Change::Edit { objective: None, max_rounds: Some(round_limit(number)?) }
+        }
+        _ => {
+            let mut record = Record::create(scope, arguments.into(), CONFIG.get().max_rounds).await?;
+            return rounds.start_afresh(scope, &mut record).await.map(|()| record.to_string());
+        }
+    };
+    let resumes = matches!(change, Change::Resume);
+    let mut record = Record::require(scope).await?;
+    record.change(scope, change).await?;
+    if resumes {
+        rounds.start_afresh(scope, &mut record).await?;
+    }
+    Ok(record.to_string())
+}
