@@ -67,7 +67,10 @@ impl Arguments {
         let words = std::env::args_os()
             .skip(1)
             .map(|word| word.into_string().map_err(|word| anyhow!("the argument {word:?} is not UTF-8")));
-        let mut words = words.collect::<Result<Vec<_>>>()?.into_iter();
+        Ok(Self::parse(words.collect::<Result<Vec<_>>>()?.into_iter()).unwrap_or_else(|error| error.exit()))
+    }
+
+    pub fn parse(mut words: impl Iterator<Item = String>) -> Result<Self, clap::Error> {
         let mut parser = Flags::command();
         parser.build();
 
@@ -88,7 +91,7 @@ impl Arguments {
                 for_app.push(word);
             }
         }
-        Ok(Self { flags: Flags::parse_from(own), command, for_app })
+        Ok(Self { flags: Flags::try_parse_from(own)?, command, for_app })
     }
 }
 

@@ -19,7 +19,8 @@ pub struct Folders {
 }
 
 impl Folders {
-    pub fn create(workspace: Workspace, home: &Path) -> Result<Self> {
+    /// `folder` takes the place of the current one.
+    pub fn create(workspace: Workspace, folder: Option<&Path>, home: &Path) -> Result<Self> {
         let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o700);
         let private = (tempfile::Builder::new().prefix("tenon-").permissions(owner_only).tempdir())
             .context("cannot create a temporary folder; set TMPDIR to a writable one")?;
@@ -33,7 +34,7 @@ impl Folders {
                 // A sandbox can hide only what exists when a command starts, and a key may be stored
                 // while one runs. Where the folder cannot be made, no key can be stored either.
                 let _ = Credentials::in_home(home).create_folder();
-                (current()?, home.to_owned())
+                (folder.map_or_else(current, |folder| Ok(folder.to_owned()))?, home.to_owned())
             }
             Workspace::Scratch => {
                 let scratch = create("home")?;
@@ -67,6 +68,10 @@ pub fn home(stand_in: Option<&str>) -> Result<PathBuf> {
         Some(value) => PathBuf::from(value),
         None => std::env::home_dir().context("there is no home folder; set TENON_HOME")?.join(".tenon"),
     };
+    home_at(home)
+}
+
+pub fn home_at(home: PathBuf) -> Result<PathBuf> {
     let home = resolve_links(&std::path::absolute(home).context("cannot locate TENON_HOME")?);
     ensure!(home.is_dir() || !home.exists(), "{} is not a folder; set TENON_HOME to one", home.display());
     Ok(home)

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 use tenon_config::{Composition, Library, Row, Sandbox, Source, Workspace};
-use tenon_kernel::{Kernel, Options, Presets, State};
+use tenon_kernel::{Kernel, Options, Pipes, Presets, State};
 
 use crate::arguments::Flags;
 use crate::ceiling::Levels;
@@ -82,6 +82,16 @@ impl Blueprint {
 
 pub type ReadIn<'a> = &'a dyn Fn(&Path) -> Result<Blueprint>;
 
+#[derive(Default)]
+pub struct Setting<'a> {
+    /// If the profile has `workspace: any`, this reads the configuration of each folder that the app
+    /// opens, and [`Launch::read`] that of the process, which has no project.
+    pub read_in: Option<ReadIn<'a>>,
+    /// Takes the place of the current folder.
+    pub folder: Option<&'a Path>,
+    pub pipes: Option<Pipes>,
+}
+
 pub struct Launch<'a> {
     /// Reads the configuration: at the start, and again whenever its files change.
     pub read: &'a dyn Fn() -> Result<Blueprint>,
@@ -92,18 +102,17 @@ pub struct Launch<'a> {
 impl Launch<'_> {
     /// The app's exit code. An error is one of usage or configuration.
     pub fn run(self, arguments: Vec<String>) -> Result<u8> {
-        self.run_anywhere(None, arguments)
+        self.run_in(Setting::default(), arguments)
     }
 
-    /// As [`Self::run`]. If the profile has `workspace: any`, `read_in` reads the configuration of each
-    /// folder that the app opens, and `read` that of the process, which has no project.
-    pub fn run_anywhere(self, read_in: Option<ReadIn>, arguments: Vec<String>) -> Result<u8> {
+    pub fn run_in(self, setting: Setting, arguments: Vec<String>) -> Result<u8> {
+        let Setting { read_in, folder, pipes } = setting;
         let Self { read, flags, library } = self;
         let home = library.home.as_path();
         let read_at = SystemTime::now();
         let blueprint = read()?;
         blueprint.project.announce();
-        let folders = Folders::create(blueprint.workspace, home)?;
+        let folders = Folders::create(blueprint.workspace, folder, home)?;
         let levels = Levels::new(&blueprint, &folders, home)?;
         let (rows, presets, demanded) =
             (blueprint.rows.clone(), blueprint.presets.clone(), blueprint.demanded.clone());
@@ -129,6 +138,9 @@ impl Launch<'_> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let outcome = runtime.block_on(async {
             let kernel = Kernel::new(options)?;
+            if let Some(pipes) = pipes {
+                kernel.connect(pipes);
+            }
             kernel.offer_levels(levels.named());
             let requests = Requests {
                 workspaces: read_in.map(|_| kernel.offer_workspaces()),

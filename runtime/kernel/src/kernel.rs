@@ -115,6 +115,11 @@ impl Kernel {
         Ok(Self { core: Arc::new(core) })
     }
 
+    /// Gives the app these in place of the process's streams and signals. Only the first call counts.
+    pub fn connect(&self, pipes: host::Pipes) {
+        self.core.console.pipes.get_or_init(|| pipes);
+    }
+
     /// Names the ceilings that a person may widen a scope to, the narrowest first. Only the first
     /// call counts.
     pub fn offer_levels(&self, levels: Vec<(String, Ceiling)>) {
@@ -215,6 +220,7 @@ impl Kernel {
         self.core.until(|graph| graph.is_settled(is_app)).await;
         self.core.change(|graph| graph.close());
         self.settled().await;
+        self.core.console.close();
         self.core.root.sandboxes.close();
         self.core.graph().masks.clear();
         let mut presets = self.core.presets.lock().await;

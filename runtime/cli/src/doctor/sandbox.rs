@@ -16,7 +16,7 @@ use crate::folders::Folders;
 
 pub fn checks(settings: &Sandbox, home: &Path) -> Vec<Check> {
     let probed = || {
-        let folders = Folders::create(Workspace::Scratch, home)?;
+        let folders = Folders::create(Workspace::Scratch, None, home)?;
         let ceiling = ceiling::for_launch(Permission::WorkspaceWrite, settings, &folders, home, &[])?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         runtime.block_on(async { Probe { sandboxes: Sandboxes::default(), ceiling }.all(&folders).await })

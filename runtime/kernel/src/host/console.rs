@@ -1,6 +1,9 @@
 //! Standard streams and signals.
 
+mod pipes;
+
 use std::io::{self, IsTerminal, Read, Write};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use tenon_os::Error;
@@ -8,6 +11,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Mutex, broadcast};
 use wasmtime::Result;
 use wasmtime::component::Accessor;
+
+pub use pipes::Pipes;
 
 use super::bindings::tenon::host::console as wit;
 use super::{Answer, Calling, Host, answer, blocking};
@@ -21,11 +26,12 @@ pub struct Console {
     signals: broadcast::Sender<wit::Signal>,
     /// Fair, so text comes out in the order in which it was written.
     writing: Mutex<()>,
+    pub pipes: OnceLock<Pipes>,
 }
 
 impl Default for Console {
     fn default() -> Self {
-        Self { signals: broadcast::Sender::new(8), writing: Mutex::default() }
+        Self { signals: broadcast::Sender::new(8), writing: Mutex::default(), pipes: OnceLock::new() }
     }
 }
 
@@ -33,23 +39,61 @@ impl Console {
     /// Passes signals to the plugins that wait for them, and returns an exit code when one is to
     /// end the process.
     pub async fn relay_signals(&self) -> tenon_os::Result<u8> {
+        if let Some(pipes) = self.pipes.get() {
+            let mut interrupts = pipes.interrupts.lock().await;
+            let next =
+                async || interrupts.recv().await.map_or(wit::Signal::Terminate, |()| wit::Signal::Interrupt);
+            return Ok(self.relay(next).await);
+        }
         let listen = |kind| signal(kind).map_err(io_error);
         let mut interrupt = listen(SignalKind::interrupt())?;
         let mut terminate = listen(SignalKind::terminate())?;
         let mut hangup = listen(SignalKind::hangup())?;
+        let next = async || {
+            tokio::select! {
+                _ = interrupt.recv() => wit::Signal::Interrupt,
+                _ = terminate.recv() => wit::Signal::Terminate,
+                _ = hangup.recv() => wit::Signal::Hangup,
+            }
+        };
+        Ok(self.relay(next).await)
+    }
+
+    async fn relay(&self, mut next: impl AsyncFnMut() -> wit::Signal) -> u8 {
         loop {
-            let (signal, code) = tokio::select! {
-                _ = interrupt.recv() => (wit::Signal::Interrupt, 130),
-                _ = terminate.recv() => (wit::Signal::Terminate, 143),
-                _ = hangup.recv() => (wit::Signal::Hangup, 129),
+            let signal = next().await;
+            let code = match signal {
+                wit::Signal::Interrupt => 130,
+                wit::Signal::Terminate => 143,
+                wit::Signal::Hangup => 129,
             };
             if self.signals.send(signal).is_err() {
-                return Ok(code);
+                return code;
             }
             if signal != wit::Signal::Interrupt {
                 tokio::time::sleep(GRACE).await;
-                return Ok(code);
+                return code;
             }
+        }
+    }
+
+    pub fn close(&self) {
+        self.pipes.get().into_iter().for_each(Pipes::close);
+    }
+
+    /// The terminal of a program that Tenon runs inside is that program's.
+    fn is_the_processes(&self) -> bool {
+        self.pipes.get().is_none()
+    }
+
+    fn write(&self, channel: wit::Channel, text: &str) -> io::Result<()> {
+        match (channel, self.pipes.get()) {
+            (wit::Channel::Stdin, _) => Err(io::Error::other("standard input cannot be written")),
+            (wit::Channel::Stdout, Some(pipes)) => pipes.write(text),
+            (wit::Channel::Stdout, None) => {
+                io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush())
+            }
+            (wit::Channel::Stderr, _) => io::stderr().write_all(text.as_bytes()),
         }
     }
 }
@@ -58,21 +102,19 @@ fn require(fiber: &Fiber) -> tenon_os::Result<()> {
     fiber.require(fiber.row.grants.console, "use the console", "console: true")
 }
 
+fn require_terminal(guest: &Guest) -> tenon_os::Result<()> {
+    require(&guest.fiber)?;
+    let missing = || Error::Unavailable("inside another program, Tenon has no terminal".into());
+    guest.core.console.is_the_processes().then_some(()).ok_or_else(missing)
+}
+
 fn io_error(error: io::Error) -> Error {
     Error::failed(if error.kind() == io::ErrorKind::BrokenPipe { "CLOSED" } else { "IO" }, error)
 }
 
-fn write_to(channel: wit::Channel, text: &str) -> io::Result<()> {
-    match channel {
-        wit::Channel::Stdin => Err(io::Error::other("standard input cannot be written")),
-        wit::Channel::Stdout => io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()),
-        wit::Channel::Stderr => io::stderr().write_all(text.as_bytes()),
-    }
-}
-
-fn read_stdin() -> io::Result<Vec<u8>> {
+fn read_from(mut input: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; READ_BYTES];
-    let count = io::stdin().read(&mut bytes)?;
+    let count = input.read(&mut bytes)?;
     bytes.truncate(count);
     Ok(bytes)
 }
@@ -80,11 +122,12 @@ fn read_stdin() -> io::Result<Vec<u8>> {
 impl wit::Host for Guest {
     fn discard_input(&mut self) -> Answer<()> {
         let discard = || rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
-        answer(require(&self.fiber).and_then(|()| discard().map_err(|error| io_error(error.into()))))
+        answer(require_terminal(self).and_then(|()| discard().map_err(|error| io_error(error.into()))))
     }
 
     fn is_terminal(&mut self, channel: wit::Channel) -> Result<bool> {
         Ok(self.fiber.row.grants.console
+            && self.core.console.is_the_processes()
             && match channel {
                 wit::Channel::Stdin => io::stdin().is_terminal(),
                 wit::Channel::Stdout => io::stdout().is_terminal(),
@@ -99,16 +142,20 @@ impl<T> wit::HostWithStore<T> for Host {
         let written = async {
             require(&fiber)?;
             let _turn = core.console.writing.lock().await;
-            blocking(move || write_to(to, &text)).await.map_err(io_error)
+            let core = core.clone();
+            blocking(move || core.console.write(to, &text)).await.map_err(io_error)
         };
         answer(written.await)
     }
 
     async fn read(store: &Accessor<T, Self>) -> Answer<Vec<u8>> {
         let fiber = store.fiber();
+        let pipe = store.core().console.pipes.get().map(|pipes| pipes.input.clone());
         let read = async {
             require(&fiber)?;
-            blocking(read_stdin).await.map_err(io_error)
+            blocking(move || pipe.map_or_else(|| read_from(io::stdin()), |pipe| read_from(&*pipe)))
+                .await
+                .map_err(io_error)
         };
         answer(read.await)
     }

@@ -33,7 +33,7 @@ use wasmtime::component::{Accessor, HasSelf, Linker, Resource};
 pub use blobs::Blob;
 pub use children::Child;
 pub use consent::{Consent, Level};
-pub use console::Console;
+pub use console::{Console, Pipes};
 pub use files::admit as admit_files;
 pub use http::{admit as admit_request, secret_names};
 pub use log::Loudness;

@@ -1,13 +1,16 @@
 //! The launcher: composes a profile from its layers, then hands the process to the profile's app.
+//! [`Tenon`] does the same inside another program.
 
 mod arguments;
 mod ceiling;
 mod credentials;
 mod doctor;
+mod embedding;
 mod folders;
 mod launch;
 mod output;
 mod plugin;
+mod recipe;
 mod reference;
 mod reload;
 mod trust;
@@ -18,15 +21,17 @@ mod embedded {
     include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 }
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use tenon_config::{Composition, Library, Workspace};
+use tenon_config::{Composition, Library};
+
+pub use crate::embedding::{Running, Tenon};
 
 use crate::arguments::Arguments;
-use crate::launch::{Blueprint, Launch};
-use crate::trust::{Finding, Kept};
+use crate::recipe::Recipe;
+use crate::trust::Kept;
 
 const DEFAULT_PROFILE: &str = "terminal";
 
@@ -34,7 +39,8 @@ const SUCCESS: u8 = 0;
 const FAILURE: u8 = 1;
 const BAD_USAGE: u8 = 2;
 
-fn main() -> ExitCode {
+/// The whole of the `tenon` program.
+pub fn main() -> ExitCode {
     tenon_os::sandbox::serve_if_requested();
     ExitCode::from(run().unwrap_or_else(|error| {
         output::error(&error);
@@ -42,12 +48,19 @@ fn main() -> ExitCode {
     }))
 }
 
+fn library(home: PathBuf) -> Library {
+    Library {
+        files: embedded::PRESETS,
+        plugins: embedded::PLUGINS.iter().map(|plugin| plugin.name).collect(),
+        home,
+    }
+}
+
 fn run() -> Result<u8> {
     let Arguments { flags, command, mut for_app } = Arguments::from_process()?;
     output::start_log()?;
     let home = folders::home(None)?;
-    let plugins = embedded::PLUGINS.iter().map(|plugin| plugin.name).collect();
-    let library = Library { files: embedded::PRESETS, plugins, home: home.clone() };
+    let library = library(home.clone());
 
     if command.as_deref() == Some("plugin") {
         return arguments::of_command::<plugin::Command>(for_app, &flags).run(&library, &flags);
@@ -89,21 +102,9 @@ fn run() -> Result<u8> {
     if flags.dump_default_config {
         return output::print(&Composition::load(library, &profile)?).map(|()| SUCCESS);
     }
-    let kept = Kept::default();
-    let compose = |folder: Option<&Path>| -> Result<_> {
-        let mut composition = Composition::load(library.clone(), &profile)?;
-        let mut finding = match composition.workspace() {
-            Workspace::Any => folder.map(|folder| Finding::within(folder, &home)).unwrap_or_default(),
-            workspace => Finding::of(workspace, &home)?,
-        };
-        composition.patch(finding.standing.project(), &flags.patch)?;
-        finding.provide_settings(&mut composition, &home, &kept);
-        let demanded =
-            flags.plugin.iter().map(|file| composition.add_plugin(file)).collect::<Result<_, _>>()?;
-        Ok((composition, finding, demanded))
-    };
+    let recipe = Recipe { library, profile, flags: &flags, folder: None, kept: Kept::default() };
     if flags.dump_config {
-        let (composition, finding, _) = compose(Some(&folders::current()?))?;
+        let (composition, finding, _) = recipe.compose(Some(&folders::current()?))?;
         finding.announce();
         return output::print(&composition).map(|()| SUCCESS);
     }
@@ -111,16 +112,10 @@ fn run() -> Result<u8> {
     if flags.help {
         for_app = vec!["--help".to_owned()];
     }
-    let read_in = |folder: Option<&Path>| {
-        compose(folder).and_then(|(composition, finding, demanded)| {
-            Blueprint::new(composition, finding, &flags.patch, demanded)
-        })
-    };
     if let Some(doctor) = doctor {
-        return doctor.run(&home, read_in(folders::current().ok().as_deref()));
+        return doctor.run(&home, recipe.blueprint(folders::current().ok().as_deref()));
     }
-    let code = Launch { read: &|| read_in(None), flags: &flags, library: &library }
-        .run_anywhere(Some(&|folder| read_in(Some(folder))), for_app)?;
+    let code = recipe.launch(None, for_app)?;
     if flags.help {
         output::print(&arguments::help_on_flags())?;
     }
