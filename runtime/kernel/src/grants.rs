@@ -2,7 +2,7 @@
 
 use tenon_config::{Grants, Row};
 
-use crate::plugin::{Interface, Kind, LIFECYCLE};
+use crate::plugin::{APP, Interface, Kind, LIFECYCLE, Plugin};
 
 /// The part that a row plays in an interface that it exports.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +24,13 @@ pub fn role(row: &Row, export: &Interface) -> Option<Role> {
         kind if kind.is_event() && names(&row.grants.listen, &export.name) => Some(Role::Listener),
         _ => None,
     }
+}
+
+/// An export that the manifest calls optional needs no grant, and without one is never called. So a plugin
+/// can gain one and still fit the rows that were written for it. Callbacks and the app are reached without
+/// a role being looked up, so they always need theirs.
+pub fn may_lie_unused(plugin: &Plugin, export: &Interface) -> bool {
+    export.kind != Kind::Callback && &*export.name != APP && names(&plugin.manifest.optional, &export.name)
 }
 
 pub fn names(granted: &[String], interface: &str) -> bool {

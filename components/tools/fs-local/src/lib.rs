@@ -52,4 +52,4 @@ impl exports::fs_writer::Guest for LocalFiles {
     }
 }
 
-tenon_sdk::plugin!(LocalFiles, exports: [fs, fs_survey, fs_writer]);
+tenon_sdk::plugin!(LocalFiles, exports: [fs, fs_survey, fs_writer], optional: [fs_survey]);

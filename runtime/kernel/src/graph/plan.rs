@@ -136,6 +136,7 @@ impl Plan {
                 .collect()
         };
         match grants::role(&entry.row, export) {
+            None if grants::may_lie_unused(entry.plugin.as_ref()?, export) => Ok(()),
             None => {
                 let grant = if export.kind.is_event() { "listen" } else { "provide" };
                 Err(format!(
