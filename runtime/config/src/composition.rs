@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::draft::{Draft, Layer, ROW_KEYS};
 use crate::error::{Error, Location, Result};
-use crate::library::{Document, Kind, Library, is_name_character};
+use crate::library::{Document, Kind, Library, as_saved, is_name_character};
 use crate::project::{Digests, Project};
 use crate::row::{Grants, HttpGrant, Row, Source};
 use crate::settings::{Content, SettingsFile, SettingsGrant};
@@ -113,7 +113,7 @@ impl Composition {
         }
         let of_profile = self.library.folder(Kind::Profile).join(format!("{}.patch.yml", self.profile));
         for path in [of_profile, self.library.home.join("patch.yml")] {
-            if let Some(document) = Document::read_if_present(&path)? {
+            if let Some(document) = Document::read_if_present(&as_saved(path))? {
                 self.apply(&document)?;
             }
         }

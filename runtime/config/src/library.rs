@@ -155,6 +155,14 @@ pub(crate) fn from_utf16(bytes: &[u8]) -> Option<String> {
     String::from_utf16(&units.iter().copied().map(unit).collect::<Vec<_>>()).ok()
 }
 
+/// `path`, unless it is missing and its folder has that name in another case or with `.yaml`.
+pub(crate) fn as_saved(path: PathBuf) -> PathBuf {
+    let name_of = |path: &Path| Some(path.file_name()?.to_str()?.to_lowercase().replace(".yaml", ".yml"));
+    let siblings = path.parent().filter(|_| !path.exists()).and_then(|folder| folder.read_dir().ok());
+    let siblings = siblings.into_iter().flatten().flatten().map(|entry| entry.path());
+    siblings.filter(|sibling| name_of(sibling) == name_of(&path)).min().unwrap_or(path)
+}
+
 /// Any YAML file, under the limits and with the errors of a patch. Variables stay as written.
 pub fn read_yaml(path: &Path) -> Result<serde_json::Value> {
     Document::read(path)?.root.read()
