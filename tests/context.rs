@@ -1,5 +1,8 @@
 //! What the model is told besides the task: persona, project instructions and runtime context.
 
+mod nested;
+mod references;
+
 use std::fs;
 use std::process::Stdio;
 

@@ -31,5 +31,7 @@ mod scripts;
 mod security;
 mod sessions;
 mod shell;
+mod skills;
 mod tools;
 mod trust;
+mod web_tools;

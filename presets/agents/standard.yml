@@ -13,8 +13,23 @@
 - id: instructions
   name: instructions
   grants:
-    listen: [tenon:agent/pre-step]
-    import: [tenon:agent/fs, tenon:agent/session-reader]
+    listen: [tenon:agent/pre-step, tenon:agent/tool-guard, tenon:agent/agent-disposed]
+    import: [tenon:agent/fs, tenon:agent/fs-survey, tenon:agent/session-reader, tenon:agent/session-writer]
+    allow: { append: [notice/show] }
+
+- id: skills
+  name: skills
+  grants:
+    provide: [tenon:agent/command-source]
+    listen: [tenon:agent/pre-step, tenon:agent/agent-disposed]
+    import:
+      - tenon:agent/command-source-registry
+      - tenon:agent/fs
+      - tenon:agent/fs-survey
+      - tenon:agent/inbox
+      - tenon:agent/session-reader
+      - tenon:agent/session-writer
+    allow: { append: [notice/show] }
 
 - id: runtime-context
   name: runtime-context
@@ -96,6 +111,12 @@
   grants:
     listen: [tenon:agent/agent-disposed]
     import: [tenon:agent/shell-processes]
+
+- id: tool-web
+  name: tool-web
+  grants:
+    import: [tenon:agent/origin-approval, tenon:agent/web-search]
+    http: [public]
 
 # It needs the row `session-index`, which is off too.
 - id: tool-sessions

@@ -283,6 +283,30 @@
             header: authorization
           - ${env:LLAMA_BASE_URL:-http://127.0.0.1:8080/v1}
 
+    # A query goes to the provider that has the conversation anyway.
+    - id: web-search
+      name: search-http
+      config:
+        providers:
+          - only-with: deepseek
+            protocol: messages
+            base-url: ${env:DEEPSEEK_BASE_URL:-https://api.deepseek.com/anthropic}
+            model: deepseek-flash
+          - only-with: anthropic
+            protocol: messages
+            base-url: ${env:ANTHROPIC_BASE_URL:-https://api.anthropic.com}
+            model: claude-haiku-5-5
+      grants:
+        provide: [tenon:agent/web-search]
+        import: [tenon:agent/session-reader]
+        http:
+          - origin: ${env:DEEPSEEK_BASE_URL:-https://api.deepseek.com/anthropic}
+            secret: DEEPSEEK_API_KEY
+            header: x-api-key
+          - origin: ${env:ANTHROPIC_BASE_URL:-https://api.anthropic.com}
+            secret: ANTHROPIC_API_KEY
+            header: x-api-key
+
     - id: fs-local
       name: fs-local
       grants:
@@ -303,7 +327,7 @@
       required: [tenon:kernel/app, tenon:agent/tool-guard, tenon:agent/execute]
       grants:
         consent: true
-        provide: [tenon:agent/approvals]
+        provide: [tenon:agent/approvals, tenon:agent/origin-approval]
         listen: [tenon:agent/tool-guard, tenon:agent/execute, tenon:agent/agent-disposed]
         import: [tenon:agent/session-writer]
         allow: { append: ["approval/*"] }

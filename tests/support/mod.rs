@@ -14,6 +14,7 @@ mod model;
 mod process;
 mod request;
 mod rig;
+pub mod saved;
 mod script;
 mod terminal;
 mod toolchains;

@@ -2,6 +2,7 @@
 
 mod approval;
 mod command;
+mod origins;
 mod request;
 mod rules;
 mod saved;
@@ -20,8 +21,8 @@ struct Permissions;
 
 tenon_sdk::plugin!(
     Permissions,
-    exports: [tool_guard, execute, agent_disposed, approvals],
-    optional: [session_writer],
+    exports: [tool_guard, execute, agent_disposed, approvals, origin_approval],
+    optional: [origin_approval, session_writer],
     priority: -100,
 );
 
@@ -38,6 +39,11 @@ fn rules() -> Result<Rc<Rules>> {
     RULES.get().ok_or_else(|| Error::Unavailable("the permission rules are not loaded".into()))
 }
 
+fn denied_by(rule: impl std::fmt::Display) -> Error {
+    let message = format!("the user's rules deny it ({rule}). Do not look for another way to do the same");
+    Error::failed("RULE_DENIED", message)
+}
+
 impl exports::tool_guard::Guest for Permissions {
     async fn check(scope: &Scope, call: ToolCall) -> Result<()> {
         let rules = rules()?;
@@ -46,10 +52,7 @@ impl exports::tool_guard::Guest for Permissions {
         }
         let request = Request::of(scope, &call)?;
         match rules.deny.iter().find(|rule| rule.catches(scope, &request)) {
-            Some(rule) => Err(Error::failed(
-                "RULE_DENIED",
-                format!("the user's rules deny it ({rule}). Do not look for another way to do the same"),
-            )),
+            Some(rule) => Err(denied_by(rule)),
             None => Ok(()),
         }
     }
@@ -98,6 +101,7 @@ fn only(permitted: &Scope, path: &String, level: &str) -> Result<Scope> {
 impl exports::agent_disposed::Guest for Permissions {
     async fn disposed(scope: &Scope) -> Result<()> {
         approval::end_session(scope);
+        origins::end_session(scope);
         Ok(())
     }
 }

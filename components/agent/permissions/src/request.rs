@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 use tenon_sdk::consent::{self, Act, Wish};
 use tenon_sdk::types::ToolCall;
-use tenon_sdk::{Error, Result, Scope, places};
+use tenon_sdk::{Error, Result, Scope, places, text};
 
 use crate::command;
 
@@ -33,6 +33,7 @@ pub struct Request {
 pub enum Target {
     Command { text: String, directory: Option<String> },
     File { path: String, change: Option<String> },
+    Origin { origin: String, url: String, referrer: Option<String> },
     Other { arguments: String },
 }
 
@@ -88,23 +89,35 @@ impl Request {
                 format!("cd '{}'\n{text}", directory.replace('\'', r"'\''"))
             }
             Target::Command { text, .. } | Target::File { path: text, .. } => text.clone(),
+            Target::Origin { url, .. } => url.clone(),
             Target::Other { arguments } => arguments.clone(),
         }
     }
 
     /// All that a remembered answer is bound to.
     pub fn description(&self) -> String {
+        if let Target::Origin { origin, .. } = &self.target {
+            return format!("{} to {origin}", self.tool);
+        }
         let held = self.held.as_deref().unwrap_or("narrowed permissions");
         let raise = self.raise.as_ref().map(|level| format!(", raised to {level}")).unwrap_or_default();
         format!("{} under {held}{raise}: {}", self.tool, self.subject())
     }
 
     pub fn wish(&self) -> Wish {
+        let (action, detail) = match &self.target {
+            Target::Origin { origin, referrer, .. } => (
+                format!("`{}` to reach {}, starting with", self.tool, text::one_line(origin, 100)),
+                referrer.as_ref().map(|referrer| format!("a redirect from {referrer}")),
+            ),
+            Target::File { change, .. } => (format!("this call of `{}`", self.tool), change.clone()),
+            _ => (format!("this call of `{}`", self.tool), None),
+        };
         Wish::Act(Act {
             level: self.raise.clone(),
-            action: format!("this call of `{}`", self.tool),
+            action,
             subject: self.subject(),
-            detail: if let Target::File { change, .. } = &self.target { change.clone() } else { None },
+            detail,
             reason: self.reason.clone(),
         })
     }

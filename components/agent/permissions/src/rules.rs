@@ -9,6 +9,7 @@ use serde_json::Value;
 use tenon_sdk::{Error, Result, Scope, consent};
 
 use crate::command::{self, Words};
+use crate::origins::{self, OriginRules};
 use crate::request::{Request, Target};
 
 /// Leaving the sandbox has to be spelt out.
@@ -27,6 +28,7 @@ pub struct Rules {
     allow: Vec<Rule>,
     pub ask: Vec<Rule>,
     pub deny: Vec<Rule>,
+    pub origins: OriginRules,
 }
 
 #[derive(Deserialize)]
@@ -50,7 +52,8 @@ pub struct Rule {
 impl Rules {
     pub fn new(config: Config) -> Result<Self> {
         let read = |list: &str, rules: Vec<Value>| {
-            let rules = rules.into_iter().zip(1..).map(|(rule, number)| {
+            let rules = rules.into_iter().zip(1..).filter(|(rule, _)| !origins::is_origin_rule(rule));
+            let rules = rules.map(|(rule, number)| {
                 let name = format!("{list} rule {number}, {rule}");
                 Rule::new(name.clone(), rule, list == "allow")
                     .map_err(|why| Error::failed("INVALID_CONFIG", format!("{name}: {why}")))
@@ -58,6 +61,7 @@ impl Rules {
             rules.collect::<Result<_>>()
         };
         Ok(Self {
+            origins: OriginRules::new(&config.allow, &config.ask, &config.deny)?,
             allow: read("allow", config.allow)?,
             ask: read("ask", config.ask)?,
             deny: read("deny", config.deny)?,
@@ -80,7 +84,7 @@ impl Rules {
             // Links in the rule's own path are not followed, since the model may have made them.
             Target::File { path, .. } => (rules.iter().filter_map(|rule| rule.path.as_ref()))
                 .any(|pattern| pattern.covers(&pattern.root_in(&request.workspace), path)),
-            Target::Other { .. } => false,
+            Target::Origin { .. } | Target::Other { .. } => false,
         }
     }
 }

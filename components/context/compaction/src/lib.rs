@@ -31,7 +31,8 @@ struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        let keep = ["agent-instructions", "runtime-context", "user"].map(String::from).into();
+        let keep =
+            ["agent-instructions", "runtime-context", "skill-catalog", "user"].map(String::from).into();
         Self { auto: true, threshold: 0.8, retain: 0.2, keep }
     }
 }

@@ -1,9 +1,8 @@
 //! Fits instruction files into their budget and words the message.
 
-use crate::discover::File;
+use tenon_sdk::text::reminder;
 
-const OPEN: &str = "<system-reminder>";
-const CLOSE: &str = "</system-reminder>";
+use crate::discover::File;
 
 /// Shares the budget evenly, and what a small file leaves goes to the larger ones. So a huge file at
 /// the root cannot crowd out a short one nearer the work.
@@ -20,19 +19,24 @@ pub fn fit(files: &mut [File], mut budget: usize) {
     }
 }
 
-pub fn message(files: &[File]) -> String {
-    if files.is_empty() {
-        return format!("{OPEN}\nThe project's instruction files are gone, and no longer apply.\n{CLOSE}");
-    }
+/// `folder` is that of nested files, which apply there alone.
+pub fn message(files: &[File], folder: Option<&str>) -> String {
     let sections: String = files.iter().map(section).collect();
-    format!(
-        "{OPEN}\nFollow these instructions of the project, which replace any earlier copy. Where they \
-         differ, a later file wins, and the user wins over all.\n{sections}{CLOSE}"
-    )
+    reminder(&match (folder, files.is_empty()) {
+        (None, true) => "The project's instruction files are gone, and no longer apply.".to_owned(),
+        (Some(folder), true) => format!("The instruction files of {folder} are gone, and no longer apply."),
+        (None, false) => format!(
+            "Follow these instructions of the project, which replace any earlier copy. Where they \
+             differ, a later file wins, and the user wins over all.\n{sections}"
+        ),
+        (Some(folder), false) => format!(
+            "Follow these instructions too when you work under {folder}. There they win over those of \
+             the folders above.\n{sections}"
+        ),
+    })
 }
 
 fn section(File { path, text, cut }: &File) -> String {
     let notice = if *cut { "[This file was cut here. Read the rest of it if you need it.]\n" } else { "" };
-    // A file must not be able to end the reminder and go on in the user's voice.
-    format!("\nFrom {path}:\n\n{text}\n{notice}").replace(CLOSE, "<\\/system-reminder>")
+    format!("\nFrom {path}:\n\n{text}\n{notice}")
 }

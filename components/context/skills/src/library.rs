@@ -1,0 +1,97 @@
+//! The skills that an agent has now. Nothing is cached, so an edit counts at once.
+
+use std::collections::BTreeMap;
+
+use tenon_sdk::futures::future::join_all;
+use tenon_sdk::{Error, Result, Scope};
+
+use crate::discover::{self, Found};
+use crate::skill::{self, Skill};
+
+#[derive(Default)]
+pub struct Library {
+    /// The project's first.
+    pub skills: Vec<Skill>,
+    pub skipped: Vec<Skipped>,
+}
+
+pub struct Skipped {
+    pub path: String,
+    pub reason: String,
+}
+
+impl Library {
+    pub async fn find(scope: &Scope, more_folders: &[String]) -> Result<Self> {
+        let roots = match discover::roots(scope, more_folders).await {
+            // The files are another provider's, and it cannot list folders.
+            Err(Error::Unavailable(_)) => return Ok(Self::default()),
+            roots => roots?,
+        };
+        let (mut library, mut by_name) = (Self::default(), BTreeMap::new());
+        for found in join_all(roots.iter().map(|root| discover::under(scope, root))).await {
+            for Found { path, start } in found? {
+                let added =
+                    start.and_then(|start| library.add(Skill::parse(&path, &start)?, start, &mut by_name));
+                library.skipped.extend(added.err().map(|reason| Skipped { path, reason }));
+            }
+        }
+        Ok(library)
+    }
+
+    /// `by_name` has the position and the start of the file of each skill so far.
+    fn add(
+        &mut self,
+        skill: Skill,
+        start: String,
+        by_name: &mut BTreeMap<String, (usize, String)>,
+    ) -> Result<(), String> {
+        match by_name.get(&skill.name) {
+            // Installers link or copy one skill into the folder of each agent.
+            Some((_, other)) if *other == start => {}
+            Some((winner, _)) => return Err(format!("{} has the same name", self.skills[*winner].path)),
+            None => {
+                by_name.insert(skill.name.clone(), (self.skills.len(), start));
+                self.skills.push(skill);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Skill> {
+        let name = skill::normal_name(name);
+        self.skills.iter().find(|skill| skill.name == name)
+    }
+
+    pub fn skipped_as(&self, name: &str) -> Option<&Skipped> {
+        let name = skill::normal_name(name);
+        self.skipped.iter().find(|skipped| skill::name_by_path(&skipped.path) == name)
+    }
+
+    /// Those for the model that have any of the words, the best first.
+    pub fn matching(&self, words: &str) -> Vec<&Skill> {
+        let words = skill::normal_name(words);
+        let score = |skill: &Skill| -> usize {
+            let description = skill.description.to_lowercase();
+            let words = words.split('-').filter(|word| !word.is_empty()).take(16);
+            words
+                .map(|word| {
+                    2 * usize::from(skill.name.contains(word)) + usize::from(description.contains(word))
+                })
+                .sum()
+        };
+        let mut scored: Vec<_> = self.for_model().map(|skill| (score(skill), skill)).collect();
+        scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+        scored.into_iter().filter(|(score, _)| *score > 0).map(|(_, skill)| skill).collect()
+    }
+
+    pub fn for_model(&self) -> impl Iterator<Item = &Skill> {
+        self.skills.iter().filter(|skill| skill.for_model)
+    }
+}
+
+impl std::fmt::Display for Skipped {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let line = format!("the skill {} was skipped: {}", self.path, self.reason);
+        formatter.write_str(&tenon_sdk::text::one_line(&line, 600))
+    }
+}
