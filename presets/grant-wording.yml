@@ -5,6 +5,7 @@ rows: # These follow "which", where a project's patch changes the row.
   permissions: holds the rules that allow, ask about and deny tool calls
   plan-mode: keeps the agent from writing while it plans
   guards: stops calls that hang or repeat
+  telemetry: sends traces of your sessions to a collector
   persona: tells the model how to behave
 settings: # These follow "asks to", where a project has the file.
   .mcp.json: start or connect to these MCP servers, and offer their tools

@@ -32,6 +32,7 @@ mod security;
 mod sessions;
 mod shell;
 mod skills;
+mod telemetry;
 mod tools;
 mod trust;
 mod web_tools;

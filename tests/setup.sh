@@ -24,6 +24,8 @@ system_packages=(
 python_packages=(
   componentize-py==0.25.1
   mypy==2.5.0
+  opentelemetry-proto==1.46.2
+  protobuf==7.37.1
   pytest==8.4.2
   ruff==0.17.8
 )

@@ -346,6 +346,16 @@
         import: [tenon:agent/questions, tenon:agent/inbox, tenon:agent/session-reader, tenon:agent/session-writer]
         allow: { place: [read-only], append: [plan/mode] }
 
+    - id: telemetry
+      name: telemetry
+      disabled: true
+      config:
+        endpoint: ${env:OTEL_EXPORTER_OTLP_ENDPOINT:-http://127.0.0.1:4318}
+      grants:
+        listen: [tenon:agent/session-event, tenon:agent/agent-closing]
+        http:
+          - ${env:OTEL_EXPORTER_OTLP_ENDPOINT:-http://127.0.0.1:4318}
+
     - id: feedback
       name: feedback
       grants:
