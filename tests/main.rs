@@ -20,6 +20,7 @@ mod jobs;
 mod kernel;
 mod languages;
 mod launcher;
+mod mcp;
 mod models;
 mod oversight;
 mod planning;

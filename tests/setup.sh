@@ -23,6 +23,7 @@ system_packages=(
 )
 python_packages=(
   componentize-py==0.25.1
+  mcp==2.4.1
   mypy==2.5.0
   opentelemetry-proto==1.46.2
   protobuf==7.37.1
@@ -30,8 +31,11 @@ python_packages=(
   ruff==0.17.8
 )
 node_packages=(
+  @modelcontextprotocol/conformance@0.2.0-alpha.12
+  @modelcontextprotocol/server-everything@2026.8.31
   componentize-qjs@0.5.0
   oxlint@1.100.0
+  pyright@1.1.414
   typescript@7.1.2
 )
 

@@ -322,6 +322,28 @@
         process: true
         files: write
 
+    - id: mcp
+      name: mcp
+      # A profile whose person can type /mcp, or whose editor brings servers, sets this to false.
+      if-configured: true
+      grants:
+        settings:
+          - { file: $TENON_HOME/mcp.json, variables: true, origins: url, widen: true }
+          - { file: .mcp.json, variables: true, origins: url, widen: true }
+        process: true
+        provide: [tenon:agent/mcp-servers, tenon:agent/tool-source]
+        listen: [tenon:agent/agent-started, tenon:agent/agent-closing, tenon:agent/agent-disposed]
+        import:
+          - tenon:agent/agent-scopes
+          - tenon:agent/tool-source-registry
+          - tenon:agent/tools
+          - tenon:agent/session-writer
+          # For /mcp add.
+          - tenon:agent/questions
+          - tenon:agent/fs
+          - tenon:agent/fs-writer
+        allow: { append: [notice/show] }
+
     - id: permissions
       name: permissions
       required: [tenon:kernel/app, tenon:agent/tool-guard, tenon:agent/execute]

@@ -2,6 +2,10 @@
 bundles: [base]
 preset: standard
 patch:
+  # Servers start while the person types, and one that is late joins later.
+  - id: mcp
+    if-configured: false
+    config: { wait-ms: 0 }
   - insert:
       - id: app-prompt
         name: app-prompt

@@ -24,12 +24,18 @@ impl Picture {
     /// The format is told by the content, as a provider refuses one that is mislabelled.
     pub async fn read(scope: &Scope, path: &str) -> Result<Self> {
         let file = fs::stat(scope, path.into()).await?;
-        let refuse = |code, why: &str| Err(Error::failed(code, format!("{} {why}", file.path)));
         if file.kind != FileKind::File {
-            return refuse("FS_NOT_REGULAR_FILE", "is not a regular file; name an image file");
+            let message = format!("{} is not a regular file; name an image file", file.path);
+            return Err(Error::failed("FS_NOT_REGULAR_FILE", message));
         }
         let content = fs::read(scope, file.path.clone(), 0, MAX_BYTES + 1).await?.to_vec();
-        let media_type = match imagesize::image_type(&content) {
+        Self::of(file.path, &content)
+    }
+
+    /// As `read`, for bytes from elsewhere. `path` names them.
+    pub fn of(path: String, content: &[u8]) -> Result<Self> {
+        let refuse = |code, why: &str| Err(Error::failed(code, format!("{path} {why}")));
+        let media_type = match imagesize::image_type(content) {
             Ok(ImageType::Png) => "image/png",
             Ok(ImageType::Jpeg) => "image/jpeg",
             Ok(ImageType::Gif) => "image/gif",
@@ -43,8 +49,7 @@ impl Picture {
                 &format!("is over {MAX_BYTES} bytes; scale it down, or save it as JPEG"),
             );
         }
-        let Ok(ImageSize { width: width @ 1.., height: height @ 1.. }) = imagesize::blob_size(&content)
-        else {
+        let Ok(ImageSize { width: width @ 1.., height: height @ 1.. }) = imagesize::blob_size(content) else {
             return refuse("NOT_AN_IMAGE", "is damaged or cut short; save it again");
         };
         if width.max(height) > MAX_SIDE {
@@ -52,7 +57,7 @@ impl Picture {
             return refuse("IMAGE_TOO_LARGE", &why);
         }
         let image = Image { media_type: media_type.into(), base64: BASE64_STANDARD.encode(content) };
-        Ok(Self { path: file.path, width, height, bytes, image })
+        Ok(Self { path, width, height, bytes, image })
     }
 
     /// A line that names it, then the image.

@@ -7,10 +7,10 @@ use serde::Deserialize;
 use tenon_sdk::http::{self, BodyPart, Request, Response};
 use tenon_sdk::types::{FailedAttempt, Failure, Outcome, Stop};
 use tenon_sdk::{Scope, assistant_stream};
+use tenon_sse::Events;
 
 use crate::Draft;
 use crate::failure::{self, header};
-use crate::sse::Events;
 
 const LARGEST_EVENT_MB: usize = 16;
 const ERROR_BODY_BYTES: usize = 64 << 10;

@@ -13,7 +13,6 @@ mod effort;
 mod exchange;
 mod history;
 mod round;
-mod sse;
 
 pub use adapter::{Adapter, Ask, Endpoint, Protocol};
 pub use body::{Fields, Items};

@@ -1,9 +1,11 @@
 //! Plugins that are asked for their tools, as these are many, come late or differ by agent.
 
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use tenon_sdk::types::ToolSchema;
-use tenon_sdk::{Entry, Error, Registered, Registry, Result, Scope, plugins, tool_source};
+use tenon_sdk::{Entry, Registered, Registry, Result, Scope, State, plugins, tool_source, warn};
 
 use crate::arguments::Parameters;
 use crate::catalog::{self, Details, Tool};
@@ -11,6 +13,7 @@ use crate::catalog::{self, Details, Tool};
 pub type Source = Rc<Entry<()>>;
 
 static SOURCES: Registry<()> = Registry::new("tool source");
+static VERDICTS: State<BTreeMap<u64, bool>> = State::new(BTreeMap::new());
 
 pub fn register() -> Result<Registered> {
     SOURCES.add(plugins::caller().map(|owner| owner.id()).unwrap_or_default(), ())
@@ -20,12 +23,23 @@ pub fn register() -> Result<Registered> {
 pub async fn listed(scope: &Scope) -> Result<Vec<ToolSchema>> {
     let mut all = Vec::new();
     for source in SOURCES.visible(scope) {
-        let complain = |error: &Error| tenon_sdk::warn!("of the tools of `{}`: {error}", source.name);
         let listed = scope.until_cancelled(tool_source::listed(&source.owner, scope)).await?;
-        let listed = listed.inspect_err(complain).unwrap_or_default().into_iter();
-        all.extend(listed.filter(|schema| catalog::check(schema).inspect_err(complain).is_ok()));
+        let listed = listed.inspect_err(|error| warn!("`{}` listed no tools: {error}", source.name));
+        all.extend(listed.into_iter().flatten().filter(is_sound));
     }
     Ok(all)
+}
+
+/// Each definition is checked, and complained of, once.
+fn is_sound(schema: &ToolSchema) -> bool {
+    let check = || {
+        let checked = catalog::check(schema).map_err(|error| error.to_string());
+        let checked = checked.and_then(|_| Parameters::new(&schema.parameters, true));
+        checked.inspect_err(|why| warn!("the tool {:?} is not listed: {why}", schema.name)).is_ok()
+    };
+    let mut hasher = DefaultHasher::new();
+    (&schema.name, &schema.description, &schema.parameters).hash(&mut hasher);
+    VERDICTS.with(|verdicts| *verdicts.entry(hasher.finish()).or_insert_with(check))
 }
 
 pub async fn find(scope: &Scope, name: &str) -> Result<Option<Tool>> {

@@ -9,6 +9,11 @@ pub struct Events {
     unfinished_line: Vec<u8>,
     data: Vec<u8>,
     after_carriage_return: bool,
+    id: Option<String>,
+    /// That of the last whole event that had one, from which the stream can be resumed.
+    pub last_id: Option<String>,
+    /// How long the server asks to be left alone before that.
+    pub retry_ms: Option<u64>,
 }
 
 impl Events {
@@ -50,6 +55,10 @@ impl Events {
         if let Some(value) = line.strip_prefix(b"data:") {
             self.data.extend_from_slice(value);
             self.data.push(b'\n');
+        } else if let Some(value) = line.strip_prefix(b"id:") {
+            self.id = Some(String::from_utf8_lossy(value.trim_ascii()).into_owned());
+        } else if let Some(value) = line.strip_prefix(b"retry:") {
+            self.retry_ms = String::from_utf8_lossy(value.trim_ascii()).parse().ok().or(self.retry_ms);
         } else if let Some(value) = line.strip_prefix(b"error:") {
             // Older builds of llama.cpp report in a field of their own.
             self.data = [br#"{"error":"#, value, b"}"].concat();
@@ -57,6 +66,7 @@ impl Events {
     }
 
     fn dispatch<B>(&mut self, on_data: impl FnOnce(&[u8]) -> ControlFlow<B>) -> ControlFlow<B> {
+        self.last_id = self.id.take().or(self.last_id.take());
         let data = self.data.trim_ascii();
         let flow = if data.is_empty() { ControlFlow::Continue(()) } else { on_data(data) };
         self.data.clear();
