@@ -6,6 +6,7 @@ rows: # These follow "which", where a project's patch changes the row.
   plan-mode: keeps the agent from writing while it plans
   guards: stops calls that hang or repeat
   telemetry: sends traces of your sessions to a collector
+  hooks: runs the commands of your hook files
   persona: tells the model how to behave
 settings: # These follow "asks to", where a project has the file.
   .mcp.json: start or connect to these MCP servers, and offer their tools
@@ -13,6 +14,8 @@ settings: # These follow "asks to", where a project has the file.
   .claude/settings.json: run these hooks
   .claude/settings.local.json: run these hooks
   .codex/hooks.json: run these hooks
+  .codex/config.toml: run these hooks
+  .tenon/hooks.json: run these hooks
 import:
   tenon:agent/tool-registry: offer its own tools to the model
   tenon:agent/agent-scopes: act with all that an agent may do, for as long as it lasts

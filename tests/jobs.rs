@@ -197,7 +197,8 @@ fn a_preset_that_was_copied_without_jobs_keeps_its_bash() {
     let rig = Rig::new().patch(
         "- { id: tool-jobs, disabled: true }\n- { id: tool-bash, grants: { import: [tenon:agent/shell] } }",
     );
-    let texts = rig.ask(Script::new().runs("echo ran").starts("touch job").says("Done."), "go").tool_texts();
+    let rig = rig.patch("- { id: shell-local, grants: { provide: [tenon:agent/shell], process: true } }");
+    let texts = rig.ask(Script::new().runs("sleep 0.2; echo ran").starts("touch job").says("Done."), "go").tool_texts();
     assert_eq!(texts[0], "ran\n");
     assert_contains(&texts[1], "tenon:agent/jobs");
     assert!(fs::read_dir(&rig.workspace).unwrap().next().is_none());

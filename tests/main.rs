@@ -15,6 +15,7 @@ mod doctor;
 mod files;
 mod guards;
 mod headless;
+mod hooks;
 mod install;
 mod jobs;
 mod kernel;

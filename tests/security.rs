@@ -46,6 +46,7 @@ fn the_boundary_holds_for_root_and_for_an_ordinary_user() {
     let mut again = Command::new(in_project("tests/as-other-user.sh"));
     again.arg(std::env::current_exe().unwrap()).args(["shell::sandbox::", "shell::repositories::"]);
     again.args(["shell::projects::", "shell::nothing_is_left", "files::confinement::", "doctor::"]);
+    again.args(["jobs::terminals::a_terminal_is_in_the_sandbox", "hooks::authority::a_hook_has"]);
     let output = again.output().unwrap();
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "{printed}");

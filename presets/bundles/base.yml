@@ -390,3 +390,30 @@
       grants:
         listen: [tenon:agent/execute, tenon:agent/pre-step, tenon:agent/agent-disposed]
         import: [tenon:agent/session-reader]
+
+    - id: hooks
+      name: hooks
+      if-configured: true
+      required: [tenon:agent/pre-step, tenon:agent/pre-execute]
+      grants:
+        process: true
+        settings:
+          - { file: ~/.claude/settings.json, keys: [hooks, disableAllHooks] }
+          - { file: ~/.codex/hooks.json }
+          - { file: ~/.codex/config.toml, keys: [hooks] }
+          - { file: $TENON_HOME/hooks.json }
+          - { file: .claude/settings.json, keys: [hooks, disableAllHooks] }
+          - { file: .claude/settings.local.json, keys: [hooks, disableAllHooks] }
+          - { file: .codex/hooks.json }
+          - { file: .codex/config.toml, keys: [hooks] }
+          - { file: .tenon/hooks.json }
+        listen:
+          - tenon:agent/pre-step
+          - tenon:agent/pre-execute
+          - tenon:agent/post-execute
+          - tenon:agent/turn-stopping
+          - tenon:agent/agent-started
+          - tenon:agent/agent-closing
+          - tenon:agent/agent-disposed
+        import: [tenon:agent/session-reader, tenon:agent/session-writer, tenon:agent/questions]
+        allow: { append: ["hook/*", notice/show] }

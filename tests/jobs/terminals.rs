@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{SCATTER, all_scattered_are_dead, with_narrowing};
-use crate::support::{Rig, Script, assert_contains};
+use super::{Commands, SCATTER, all_scattered_are_dead, with_narrowing};
+use crate::support::{Rig, Script, Terminal, assert_contains, wait_until};
 
 fn rig() -> Rig {
     Rig::new().patch("- { id: tool-terminal, disabled: false }")
@@ -126,4 +126,41 @@ fn a_terminal_takes_no_input_under_a_scope_that_was_narrowed_after_it_opened() {
     let texts = rig.ask(script.says("Done."), "go").assert_code(0).tool_texts();
     assert_contains(&texts[1], "opened with more permissions than you have now");
     assert!(!rig.path("narrow").exists() && rig.path("wide").exists());
+}
+
+#[test]
+fn plan_mode_ends_what_could_write_and_wakes_nobody() {
+    let rig = rig();
+    let before = opened().starts("sleep 300").says("Ready.");
+    let planning =
+        before.calls("terminal_send", command("touch old")).calls("terminal_open", json!({})).calls(
+            "terminal_send",
+            json!({ "sessionId": "pty-2", "text": "touch new", "waitFor": "no such text" }),
+        );
+    rig.script(planning.says("Planned."));
+    let mut terminal = Terminal::start(&rig, &[]);
+    terminal.enter("prepare").expect("Ready.").enter("/plan on");
+    wait_until("the job's end is logged", || {
+        rig.log().text.contains("has ended: killed as plan mode changed")
+    });
+    assert_eq!(rig.model.request_count(), 3);
+    terminal.enter("plan").expect("Planned.").quit();
+    let results = rig.model.requests().pop().unwrap().tool_results();
+    assert_contains(&results[2].text, "pty-1 has ended by signal 9");
+    assert_contains(&results[4].text, "Read-only file system");
+    assert!(!rig.path("old").exists() && !rig.path("new").exists());
+}
+
+#[test]
+fn rules_that_deny_a_command_or_an_edit_hold_in_a_terminal_and_in_the_editor() {
+    let rules = "[{ tool: bash, command: touch }, { tool: write, path: '*.lock' }]";
+    let rig = rig().patch(&format!("- {{ id: permissions, config: {{ deny: {rules} }} }}"));
+    let script =
+        opened().calls("terminal_send", command("touch a")).calls("terminal_send", command("echo >b"));
+    assert_contains(&rig.ask(script.says("Done."), "go").tool_texts()[1], "the user's rules deny it");
+    let create = |path| json!({ "command": "create", "path": path, "file_text": "" });
+    let script =
+        Script::new().calls("str_replace_editor", create("c.lock")).calls("str_replace_editor", create("d"));
+    rig.script(script.says("Done.")).run(&["run", "--preset", "minimal", "go"]);
+    assert_eq!(["a", "b", "c.lock", "d"].map(|name| rig.path(name).exists()), [false, true, false, true]);
 }

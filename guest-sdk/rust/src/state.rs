@@ -54,7 +54,15 @@ impl<T> PerAgent<T> {
     where
         T: Clone,
     {
-        self.0.with(|values| values.get(&scope.place()).cloned())
+        self.at(scope.place())
+    }
+
+    /// By an id from a lineage.
+    pub fn at(&self, place: u64) -> Option<T>
+    where
+        T: Clone,
+    {
+        self.0.with(|values| values.get(&place).cloned())
     }
 
     /// The value of the scope's place, or else of the nearest place around it that has one.

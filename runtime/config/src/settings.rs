@@ -168,6 +168,15 @@ impl SettingsFile {
     }
 }
 
+/// The error quotes no line, since such files hold keys too.
+fn toml_as_json(text: &str) -> Result<String, String> {
+    let root: Value = toml::from_str(text).map_err(|error| {
+        let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+        format!("it is not TOML: {} at line {}", error.message(), before.split('\n').count())
+    })?;
+    Ok(format!("{root:#}"))
+}
+
 fn content_of(grant: &SettingsGrant, bytes: &[u8]) -> Result<Content, String> {
     let text = from_utf16(bytes)
         .or_else(|| String::from_utf8(bytes.to_vec()).ok())
@@ -179,6 +188,8 @@ fn content_of(grant: &SettingsGrant, bytes: &[u8]) -> Result<Content, String> {
     if text.trim().is_empty() {
         return Ok(Content::Missing);
     }
+    let converted = grant.file.ends_with(".toml").then(|| toml_as_json(text)).transpose()?;
+    let text = converted.as_deref().unwrap_or(text);
     let members: BTreeMap<String, &RawValue> =
         serde_json::from_str(text).map_err(|error| format!("it is not a JSON object: {error}"))?;
     if grant.keys.is_empty() {

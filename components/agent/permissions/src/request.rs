@@ -15,6 +15,8 @@ const PATH_ARGUMENTS: [&str; 3] = ["file_path", "path", "workdir"];
 #[derive(PartialEq)]
 pub struct Request {
     pub tool: String,
+    /// Another tool that does the same, whose `deny` and `ask` rules this one must not get round.
+    pub stands_for: Option<&'static str>,
     pub workspace: String,
     /// The level that the call has.
     held: Option<String>,
@@ -61,7 +63,14 @@ impl Request {
             paths.extend(text(name).map(|path| as_spelt(&start, path)));
             paths.extend(locate(name)?);
         }
-        let command = text("command").map(String::from);
+        let stands_for = match (call.name.as_str(), text("command")) {
+            ("terminal_send", _) => Some("bash"),
+            ("str_replace_editor", Some("view")) => Some("read"),
+            ("str_replace_editor", Some("create")) => Some("write"),
+            ("str_replace_editor", _) => Some("edit"),
+            _ => None,
+        };
+        let command = text(if stands_for == Some("bash") { "text" } else { "command" }).map(String::from);
         let directory = as_spelt(&start, text("workdir").unwrap_or_default());
         let operands = command.iter().flat_map(|script| command::operands(script));
         paths.extend(operands.map(|word| as_spelt(&directory, &word)));
@@ -80,7 +89,17 @@ impl Request {
             }
         };
         let (held, reason) = (consent::level_of(scope), reason.filter(|reason| !reason.trim().is_empty()));
-        Ok(Self { tool: call.name.clone(), workspace, held, raise, reason, target, command, paths })
+        Ok(Self {
+            tool: call.name.clone(),
+            stands_for,
+            workspace,
+            held,
+            raise,
+            reason,
+            target,
+            command,
+            paths,
+        })
     }
 
     pub fn subject(&self) -> String {

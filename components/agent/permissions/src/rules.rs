@@ -124,7 +124,7 @@ impl Rule {
             let mut roots = [consent::locate(scope, &spelt).ok(), Some(spelt)].into_iter().flatten();
             roots.any(|root| request.paths.iter().any(|path| pattern.covers(&root, path)))
         };
-        self.names(&request.tool)
+        (self.names(&request.tool) || request.stands_for.is_some_and(|tool| self.names(tool)))
             && self.command.as_ref().is_none_or(runs)
             && self.path.as_ref().is_none_or(touches)
     }

@@ -31,7 +31,11 @@ static IS_PERSISTENT: State<bool> = State::new(false);
 
 struct LocalShell;
 
-tenon_sdk::plugin!(LocalShell, exports: [shell, shell_progress, shell_processes, agent_started, agent_disposed]);
+tenon_sdk::plugin!(
+    LocalShell,
+    exports: [shell, shell_progress, shell_processes, agent_started, agent_disposed],
+    optional: [shell_progress, shell_processes, agent_started, agent_disposed],
+);
 
 impl Plugin for LocalShell {
     type Config = Config;

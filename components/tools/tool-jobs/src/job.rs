@@ -9,7 +9,7 @@ use tenon_sdk::serde_json::{Value, json};
 use tenon_sdk::shell_processes::ShellProcess;
 use tenon_sdk::text::{one_line, reminder};
 use tenon_sdk::types::{Captured, Delivery, Item, Message, ShellExit, ShellSignal};
-use tenon_sdk::{Changes, Result, Scope, inbox, scopes, session_writer, spawn_local, warn};
+use tenon_sdk::{Changes, Result, Scope, inbox, places, scopes, session_writer, spawn_local, warn};
 
 pub const REGISTERED: &str = "job/registered";
 const LABEL_CHARS: usize = 200;
@@ -21,6 +21,8 @@ pub enum Killer {
     Model,
     User,
     SessionEnd,
+    /// Entering or leaving it ends the agent's sandbox.
+    PlanMode,
 }
 
 pub struct Job {
@@ -76,9 +78,11 @@ impl Job {
     }
 
     async fn settle(self: Rc<Self>, scope: Scope, process: Rc<ShellProcess>) {
+        let was_planning = places::is_read_only(&scope);
         let exit = process.ended().await;
         self.has_ended.set(true);
-        let killer = self.killer.take();
+        let by_plan_mode = (places::is_read_only(&scope) != was_planning).then_some((Killer::PlanMode, None));
+        let killer = self.killer.take().or(by_plan_mode);
         if killer.is_some() {
             // The shell may have gone politely and left the rest.
             process.kill().await.ok();
@@ -92,6 +96,7 @@ impl Job {
             (Some((Killer::SessionEnd, _)), _) => {
                 ("killed", "teardown", "killed as its session closed".to_owned())
             }
+            (Some((Killer::PlanMode, _)), _) => ("killed", "kill", "killed as plan mode changed".to_owned()),
             (None, Ok(ShellExit::Code(code))) => ("completed", "producer", format!("exit code {code}")),
             (None, Ok(ShellExit::Signal(signal))) => {
                 ("killed", "producer", format!("killed by signal {signal}"))
@@ -124,7 +129,7 @@ impl Job {
         let delivery = match killer {
             None if Rc::strong_count(&self.waiters) == 1 => Delivery::Steer,
             None | Some(Killer::Model) => return Ok(()),
-            Some(Killer::User | Killer::SessionEnd) => Delivery::Inject,
+            Some(Killer::User | Killer::SessionEnd | Killer::PlanMode) => Delivery::Inject,
         };
         let has_output = self.rest.borrow().is_some() && killer != Some(Killer::SessionEnd);
         let hint = if has_output { " `job_output` has what it printed." } else { "" };

@@ -1,0 +1,111 @@
+//! Runs the command hooks of Claude Code's and Codex's files, as they are written.
+
+mod agent;
+mod calls;
+mod event;
+mod files;
+mod filter;
+mod firing;
+mod process;
+mod tools;
+mod turns;
+mod verdict;
+
+use std::sync::LazyLock;
+
+use tenon_sdk::text::one_line;
+use tenon_sdk::types::{Message, Output, Position, ToolCall};
+use tenon_sdk::{
+    NoConfig, Plugin, Result, Scope, command_registry, exports, keep, plugins, post_execute, pre_execute,
+    pre_step, settings,
+};
+
+use crate::agent::Agent;
+use crate::files::{Hook, Hooks};
+
+const LISTED_CHARS: usize = 120;
+
+/// A change to a file restarts the plugin.
+fn hooks() -> &'static Hooks {
+    static HOOKS: LazyLock<Hooks> = LazyLock::new(|| Hooks::read(&settings::read()));
+    &HOOKS
+}
+
+struct HookRunner;
+
+// Outermost, so that hooks see a prompt as it was typed, and a call as it will run.
+tenon_sdk::plugin!(
+    HookRunner,
+    exports: [pre_step, pre_execute, post_execute, turn_stopping, agent_started, agent_closing, agent_disposed, command],
+    optional: [questions],
+    priority: -90,
+);
+
+impl Plugin for HookRunner {
+    type Config = NoConfig;
+
+    async fn activate(_: NoConfig) -> Result<()> {
+        command_registry::register_anytime("hooks".into(), "list the hooks that are in effect".into())
+            .await
+            .map(keep)
+    }
+}
+
+impl exports::pre_step::Guest for HookRunner {
+    async fn admit(scope: &Scope, position: Position, messages: Vec<Message>) -> Result<Vec<Message>> {
+        pre_step::admit(scope, position, turns::open_step(scope, position, messages).await?).await
+    }
+}
+
+impl exports::pre_execute::Guest for HookRunner {
+    async fn rewrite(scope: &Scope, call: ToolCall) -> Result<ToolCall> {
+        tools::before(scope, pre_execute::rewrite(scope, call).await?).await
+    }
+}
+
+impl exports::post_execute::Guest for HookRunner {
+    async fn review(scope: &Scope, call: ToolCall, output: Output) -> Result<Output> {
+        let output = tools::after(scope, &call, output).await?;
+        post_execute::review(scope, call, output).await
+    }
+}
+
+impl exports::turn_stopping::Guest for HookRunner {
+    async fn stopping(scope: &Scope) -> Result<Option<Message>> {
+        turns::stopping(scope).await
+    }
+}
+
+impl exports::agent_started::Guest for HookRunner {
+    async fn started(scope: &Scope) -> Result<()> {
+        Agent::of(scope).scope.replace(Some(scope.share()));
+        Ok(())
+    }
+}
+
+impl exports::agent_closing::Guest for HookRunner {
+    async fn closing(scope: &Scope) -> Result<()> {
+        turns::closing(scope).await
+    }
+}
+
+impl exports::agent_disposed::Guest for HookRunner {
+    async fn disposed(scope: &Scope) -> Result<()> {
+        Agent::forget(scope);
+        Ok(())
+    }
+}
+
+impl exports::command::Guest for HookRunner {
+    async fn run(_: &plugins::Plugin, _: &Scope, _name: String, _arguments: String) -> Result<String> {
+        let Hooks { all, problems, remarks } = hooks();
+        let describe = |hook: &Hook| {
+            let matcher = if hook.written_matcher.is_empty() { "*" } else { &hook.written_matcher };
+            let (file, _) = hook.id.rsplit_once('#').unwrap_or_default();
+            format!("{} [{matcher}] {} ({file})", hook.event.name(), one_line(&hook.command, LISTED_CHARS))
+        };
+        let none = all.is_empty().then(|| "No hook is in effect.".to_owned());
+        let lines = all.iter().map(describe).chain(none).chain(problems.iter().chain(remarks).cloned());
+        Ok(lines.collect::<Vec<_>>().join("\n"))
+    }
+}
