@@ -19,6 +19,7 @@ mod hooks;
 mod install;
 mod jobs;
 mod kernel;
+mod language_servers;
 mod languages;
 mod launcher;
 mod mcp;

@@ -87,6 +87,18 @@
     import: [tenon:agent/inbox, tenon:agent/session-reader, tenon:agent/session-writer]
     allow: { append: [schedule/change] }
 
+- id: lsp
+  name: lsp
+  if-configured: true
+  grants:
+    settings:
+      - { file: $TENON_HOME/lsp.json, variables: true, widen: true }
+      - { file: .lsp.json, variables: true, widen: true }
+    process: true
+    listen: [tenon:agent/post-execute, tenon:agent/agent-closing, tenon:agent/agent-disposed]
+    import: [tenon:agent/agent-scopes, tenon:agent/fs, tenon:agent/session-writer]
+    allow: { append: [notice/show] }
+
 - id: tool-search
   name: tool-search
   grants:

@@ -49,6 +49,11 @@ impl Piped {
     /// Closes its input after what is queued, and returns once it has exited.
     pub async fn finish(&self) {
         self.peer.stop_sending();
+        self.ended().await;
+    }
+
+    /// Returns once it has exited.
+    pub async fn ended(&self) {
         self.ended.clone().await.ok();
     }
 }

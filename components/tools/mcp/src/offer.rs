@@ -17,6 +17,7 @@ const MAX_LISTED_TOOLS: usize = 80;
 /// The same servers give the same list, in whatever order they connected.
 pub async fn listed(scope: &Scope) -> Result<Vec<ToolSchema>> {
     let servers = sessions::settled(scope).await?;
+    sessions::report(scope, &servers).await;
     let mut bytes_left = config(|config| config.max_listed_bytes);
     let mut known: Vec<_> = servers.iter().filter_map(|server| Some((server, server.known()?))).collect();
     let size = |client: &Client| {

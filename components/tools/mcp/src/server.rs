@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use serde_json::{Value, json};
-use tenon_jsonrpc::{Attempt, Connection, Copies, Failure, Task, within};
+use tenon_jsonrpc::{Attempt, Connection, Copies, Failure, within};
 use tenon_sdk::futures::future::join_all;
 use tenon_sdk::types::Output;
 use tenon_sdk::{Error, Result, Scope, notice};
@@ -30,7 +30,7 @@ pub struct Server {
     is_on: Cell<bool>,
     /// It has had to be reached through a search. That stays so, to spare the prompt cache.
     pub is_searched: Cell<bool>,
-    reporting: Cell<Option<Task>>,
+    is_reported: Cell<bool>,
 }
 
 pub enum Status {
@@ -42,38 +42,40 @@ pub enum Status {
 
 impl Server {
     pub fn new(home: &Scope, entry: Entry, label: String) -> Self {
-        let (last_ready, is_on, is_searched, reporting) = Default::default();
+        let (last_ready, is_on, is_searched, is_reported) = Default::default();
         let (copies, started) = (Copies::new(home.share()), Instant::now().into());
-        let server = Self { entry, label, copies, started, last_ready, is_on, is_searched, reporting };
+        let server = Self { entry, label, copies, started, last_ready, is_on, is_searched, is_reported };
         if !server.entry.is_disabled {
             server.start();
         }
         server
     }
 
-    /// Returns at once. The person is told if it fails.
+    /// Returns at once.
     pub fn start(&self) {
         self.is_on.set(true);
+        self.is_reported.set(false);
         self.started.set(Instant::now());
-        let (home, name) = (self.copies.home().share(), self.entry.name.clone());
-        let attempt = self.attempt(&home);
-        self.reporting.set(Some(Task::spawn(async move {
-            let complaint = match attempt.outcome().await {
-                Ok(client) if client.skipped.borrow().is_empty() => return,
-                Ok(client) => format!(
-                    "MCP server {name:?} has tools that are left out: {}",
-                    client.skipped.borrow().join("; ")
-                ),
-                Err(Error::Cancelled) => return,
-                Err(error) => error.to_string(),
-            };
-            notice::warn(&home, complaint).await;
-        })));
+        self.attempt(self.copies.home());
+    }
+
+    /// Tells the person, once, of what went wrong at its start.
+    pub async fn report(&self) {
+        let complaint = match self.status() {
+            Status::Off | Status::Starting => return,
+            _ if self.is_reported.replace(true) => return,
+            Status::Failed(error) => error.to_string(),
+            Status::Ready(client) => match client.skipped.borrow().join("; ").as_str() {
+                "" => return,
+                why => format!("MCP server {:?} has tools that are left out: {why}", self.entry.name),
+            },
+        };
+        notice::warn(self.copies.home(), complaint).await;
     }
 
     pub async fn stop(&self) {
         self.is_on.set(false);
-        drop((self.reporting.take(), self.last_ready.take()));
+        self.last_ready.take();
         join_all(self.copies.take_running().iter().map(|client| client.close())).await;
     }
 

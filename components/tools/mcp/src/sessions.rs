@@ -1,6 +1,5 @@
 //! Which servers a scope has. They belong to the topmost agent, so its subagents start none.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use tenon_sdk::futures::future::{join_all, try_join_all};
@@ -11,14 +10,16 @@ use crate::names;
 use crate::server::Server;
 
 /// Sorted by label.
-type Servers = Rc<RefCell<Vec<Rc<Server>>>>;
+type Servers = Vec<Rc<Server>>;
 
 static CONFIGURED: State<Option<Configured>> = State::new(None);
 static SESSIONS: PerAgent<Servers> = PerAgent::new();
+/// The agents whose person knows of the files that cannot be used.
+static TOLD: PerAgent<()> = PerAgent::new();
 static IS_SOURCE: State<bool> = State::new(false);
 
 pub async fn configure(configured: Configured) -> Result<()> {
-    let has_any = !configured.entries.is_empty();
+    let has_any = !(configured.entries.is_empty() && configured.problems.is_empty());
     CONFIGURED.set(Some(configured));
     if has_any { become_source().await } else { Ok(()) }
 }
@@ -36,35 +37,47 @@ async fn become_source() -> Result<()> {
 }
 
 /// Starts them the first time.
-pub async fn servers(scope: &Scope) -> Result<Vec<Rc<Server>>> {
+pub async fn servers(scope: &Scope) -> Result<Servers> {
     if let Some(servers) = SESSIONS.nearest(scope) {
-        return Ok(servers.borrow().clone());
+        return Ok(servers);
     }
     let Configured { entries, problems, .. } = configured();
     if entries.is_empty() && problems.is_empty() {
         return Ok(Vec::new());
     }
     let home = agent_scopes::topmost(scope).await?;
-    let servers = start(&home, Vec::new()).await?;
-    Ok(servers.borrow().clone())
+    start(&home, Vec::new())
 }
 
 /// As `servers`, after the short wait for those that are starting.
-pub async fn settled(scope: &Scope) -> Result<Vec<Rc<Server>>> {
+pub async fn settled(scope: &Scope) -> Result<Servers> {
     let (servers, wait_ms) = (servers(scope).await?, crate::config(|config| config.wait_ms));
     try_join_all(servers.iter().map(|server| server.settle(scope, wait_ms))).await?;
     Ok(servers)
 }
 
+/// At a step, by when a front end shows the session.
+pub async fn report(scope: &Scope, servers: &[Rc<Server>]) {
+    if TOLD.nearest(scope).is_none() {
+        TOLD.insert(scope, ());
+        for problem in configured().problems {
+            notice::warn(scope, problem).await;
+        }
+    }
+    for server in servers {
+        server.report().await;
+    }
+}
+
 pub async fn add(scope: &Scope, entries: Vec<Entry>) -> Result<()> {
     if !entries.is_empty() {
         become_source().await?;
-        start(&agent_scopes::topmost(scope).await?, entries).await?;
+        start(&agent_scopes::topmost(scope).await?, entries)?;
     }
     Ok(())
 }
 
-async fn start(home: &Scope, mut entries: Vec<Entry>) -> Result<Servers> {
+fn start(home: &Scope, mut entries: Vec<Entry>) -> Result<Servers> {
     let known = SESSIONS.get(home);
     let configured = if known.is_none() { configured() } else { Configured::default() };
     let unshadowed: Vec<_> = configured
@@ -74,8 +87,7 @@ async fn start(home: &Scope, mut entries: Vec<Entry>) -> Result<Servers> {
         .collect();
     entries.extend(unshadowed);
 
-    let shared = known.unwrap_or_default();
-    let mut servers = shared.borrow().clone();
+    let mut servers = known.unwrap_or_default();
     servers.retain(|server| entries.iter().all(|entry| entry.name != server.entry.name));
     if servers.len() + entries.len() > 2 * MAX_SERVERS {
         return Err(Error::failed(
@@ -90,12 +102,8 @@ async fn start(home: &Scope, mut entries: Vec<Entry>) -> Result<Servers> {
         servers.push(Rc::new(Server::new(home, entry, label)));
     }
     servers.sort_by(|a, b| a.label.cmp(&b.label));
-    shared.replace(servers);
-    SESSIONS.insert(home, shared.clone());
-    for problem in configured.problems {
-        notice::warn(home, problem).await;
-    }
-    Ok(shared)
+    SESSIONS.insert(home, servers.clone());
+    Ok(servers)
 }
 
 /// By its name or its label.
@@ -110,7 +118,7 @@ pub async fn named(scope: &Scope, name: &str) -> Result<Rc<Server>> {
 }
 
 /// That one, or else all.
-pub async fn chosen(scope: &Scope, name: Option<&str>) -> Result<Vec<Rc<Server>>> {
+pub async fn chosen(scope: &Scope, name: Option<&str>) -> Result<Servers> {
     match name.filter(|name| !name.is_empty()) {
         Some(name) => Ok(vec![named(scope, name).await?]),
         None => servers(scope).await,
@@ -118,10 +126,11 @@ pub async fn chosen(scope: &Scope, name: Option<&str>) -> Result<Vec<Rc<Server>>
 }
 
 pub async fn close(scope: &Scope) {
-    let servers = SESSIONS.get(scope).map(|servers| servers.borrow().clone()).unwrap_or_default();
+    let servers = SESSIONS.get(scope).unwrap_or_default();
     join_all(servers.iter().map(|server| server.stop())).await;
 }
 
 pub fn forget(scope: &Scope) {
     SESSIONS.remove(scope);
+    TOLD.remove(scope);
 }
