@@ -1,4 +1,5 @@
-//! The binary on a real pseudo-terminal, as its controlling terminal.
+//! The binary on a real pseudo-terminal, as its controlling terminal. That is a dumb one, so bare
+//! `tenon` is the line prompt of the profile `plain`.
 
 use std::fs::File;
 use std::io::{Read, Write};
@@ -27,7 +28,7 @@ impl Terminal {
         grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
         let device = || ioctl_tiocgptpeer(&keyboard, flags).unwrap();
         let mut command = rig.command(arguments);
-        command.stdin(device()).stdout(device()).stderr(device());
+        command.env("TERM", "dumb").stdin(device()).stdout(device()).stderr(device());
         // SAFETY: these are two bare system calls, which allocate nothing.
         unsafe {
             command.pre_exec(|| {

@@ -34,6 +34,8 @@ use crate::recipe::Recipe;
 use crate::trust::Kept;
 
 const DEFAULT_PROFILE: &str = "terminal";
+/// Runs in its place where the terminal cannot be drawn on, or there is none.
+const PLAIN_PROFILE: &str = "plain";
 
 const SUCCESS: u8 = 0;
 const FAILURE: u8 = 1;
@@ -90,9 +92,11 @@ fn run() -> Result<u8> {
         .filter(|_| !is_doctor)
         .map(|command| library.profile_for(&command, &mut for_app))
         .transpose()?;
+    let starts_app = !(is_doctor || flags.dump_config || flags.dump_default_config);
     let profile = match flags.profile.clone().or(aliased) {
         Some(profile) => profile,
         None if flags.help => return output::print(&arguments::help(&library.aliases()?)).map(|()| SUCCESS),
+        None if starts_app && !tenon_os::tty::can_be_drawn_on() => PLAIN_PROFILE.to_owned(),
         None => DEFAULT_PROFILE.to_owned(),
     };
 

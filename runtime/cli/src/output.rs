@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Context, Result, ensure};
+use tenon_os::tty::Remarks;
 use tracing_subscriber::EnvFilter;
 
 /// A reader that has gone, as `head` does, is not an error.
@@ -30,7 +31,7 @@ pub fn note(note: &dyn Display) {
         }
     }
     // There is nowhere left to report a failure to.
-    let _ = io::stderr().write_all(text.as_bytes());
+    let _ = Remarks.write_all(text.as_bytes());
 }
 
 /// Asks a person, for a command that also takes `--yes`.
@@ -50,7 +51,7 @@ pub fn confirm(question: &str) -> Result<bool> {
 
 /// One line on standard error, whatever `TENON_LOG` says.
 pub fn notice(text: &str) {
-    let _ = io::stderr().write_all(lines(&[format!("notice: {text}")]).as_bytes());
+    let _ = Remarks.write_all(lines(&[format!("notice: {text}")]).as_bytes());
 }
 
 /// Sends warnings, and whatever `TENON_LOG` adds, to standard error.
@@ -60,7 +61,7 @@ pub fn start_log() -> Result<()> {
         format!("TENON_LOG={wanted} is not a filter such as `debug` or `tenon_kernel=trace`")
     })?;
     let log =
-        tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr).log_internal_errors(false);
+        tracing_subscriber::fmt().with_env_filter(filter).with_writer(|| Remarks).log_internal_errors(false);
     if wanted.is_empty() {
         log.without_time().with_target(false).init();
     } else {

@@ -14,6 +14,7 @@ pub mod sandbox;
 pub mod search;
 pub mod server;
 pub mod store;
+pub mod tty;
 
 pub use ceiling::Ceiling;
 pub use error::{Error, Result};

@@ -103,6 +103,14 @@ impl Graph {
         self.replan();
     }
 
+    /// Starts the chosen rows afresh, for a change that they read only as they start.
+    pub fn restart(&mut self, chosen: impl Fn(&Entry) -> bool) {
+        for slot in self.slots.values_mut().filter(|slot| chosen(&slot.entry)) {
+            slot.forgive();
+            slot.withdraw();
+        }
+    }
+
     /// Retires every row, and any that a change still under way would add.
     pub fn close(&mut self) {
         self.is_closed = true;

@@ -1,6 +1,8 @@
 //! Standard streams and signals.
 
 mod pipes;
+mod secrets;
+mod terminal;
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::sync::OnceLock;
@@ -10,9 +12,10 @@ use tenon_os::Error;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Mutex, broadcast};
 use wasmtime::Result;
-use wasmtime::component::Accessor;
+use wasmtime::component::{Accessor, Resource};
 
 pub use pipes::Pipes;
+pub use terminal::Terminal;
 
 use super::bindings::tenon::host::console as wit;
 use super::{Answer, Calling, Host, answer, blocking};
@@ -120,6 +123,17 @@ fn read_from(mut input: impl Read) -> io::Result<Vec<u8>> {
 }
 
 impl wit::Host for Guest {
+    fn take_terminal(&mut self) -> Answer<Resource<Terminal>> {
+        match require_terminal(self).and_then(|()| tenon_os::tty::Tty::take()) {
+            Ok(tty) => Ok(Ok(self.ledger.add(Terminal::new(tty))?)),
+            Err(error) => answer(Err(error)),
+        }
+    }
+
+    fn secrets(&mut self) -> Answer<Vec<wit::Secret>> {
+        answer(require(&self.fiber).map(|()| secrets::list(&self.core)))
+    }
+
     fn discard_input(&mut self) -> Answer<()> {
         let discard = || rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
         answer(require_terminal(self).and_then(|()| discard().map_err(|error| io_error(error.into()))))

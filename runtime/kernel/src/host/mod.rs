@@ -56,6 +56,7 @@ mod bindings {
             "tenon:kernel/plugins.plugin": super::plugins::PluginHandle,
             "tenon:kernel/plugins.child": super::Child,
             "tenon:kernel/blobs.blob": super::Blob,
+            "tenon:host/console.terminal": super::console::Terminal,
             "tenon:host/consent.desk": super::consent::Desk,
             "tenon:host/consent.question": super::consent::Question,
             "tenon:host/workshop.draft": super::workshop::DraftHandle,
