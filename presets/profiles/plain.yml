@@ -2,6 +2,10 @@
 bundles: [base]
 preset: standard
 patch:
+  # Servers start while the person types, and one that is late joins later.
+  - id: mcp
+    if-configured: false
+    config: { wait-ms: 0 }
   - insert:
       - id: app-prompt
         name: app-prompt
@@ -10,5 +14,10 @@ patch:
           consent: true
           scopes: true
           provide: [tenon:kernel/app]
-          import: [tenon:agent/agents, tenon:agent/approvals, tenon:agent/fs, tenon:agent/llm-models]
+          import:
+            - tenon:agent/agents
+            - tenon:agent/approvals
+            - tenon:agent/fs
+            - tenon:agent/llm-models
+            - tenon:agent/question-desk
           listen: [tenon:agent/session-event, tenon:agent/assistant-stream]

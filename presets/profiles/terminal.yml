@@ -1,4 +1,4 @@
-# Bare `tenon`: a line prompt, at which a person can answer questions.
+# Bare `tenon`: the terminal UI.
 bundles: [base]
 preset: standard
 patch:
@@ -6,13 +6,29 @@ patch:
   - id: mcp
     if-configured: false
     config: { wait-ms: 0 }
+  - id: session-index
+    disabled: false
+  - id: session-keeper
+    disabled: false
   - insert:
-      - id: app-prompt
-        name: app-prompt
+      - id: app-terminal
+        name: app-terminal
         grants:
           console: true
           consent: true
           scopes: true
+          inspect: true
+          # To complete names after `@`.
+          files: read
           provide: [tenon:kernel/app]
-          import: [tenon:agent/agents, tenon:agent/approvals, tenon:agent/fs, tenon:agent/llm-models]
-          listen: [tenon:agent/session-event, tenon:agent/assistant-stream]
+          import:
+            - tenon:agent/agents
+            - tenon:agent/approvals
+            - tenon:agent/fs
+            - tenon:agent/llm-aside
+            - tenon:agent/llm-models
+            - tenon:agent/question-desk
+            - tenon:agent/session-archive
+            - tenon:agent/session-keeper
+            - tenon:agent/session-query
+          listen: [tenon:agent/session-event, tenon:agent/assistant-stream, tenon:agent/tool-progress]

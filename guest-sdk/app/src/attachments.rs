@@ -30,6 +30,18 @@ impl Attachments {
         Ok(())
     }
 
+    /// A terminal quotes the path of a file that is dropped on it, or escapes its spaces.
+    pub async fn add_dropped(&mut self, path: &str) -> Result<()> {
+        match path.trim_matches(['\'', '"']) {
+            "" => Err(Error::failed("USAGE", "/image takes the path of a PNG, JPEG, GIF or WebP file")),
+            path => self.add(&path.replace("\\ ", " ")).await,
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     /// Models answer better when the images come first.
     pub fn with_text(self, text: String) -> Message {
         let images = self.0.into_iter().flat_map(Picture::into_blocks);

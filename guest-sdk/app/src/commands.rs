@@ -98,6 +98,11 @@ pub async fn run(line: &str, agent: &Agent, scope: &Scope, status: &Status, own:
     }))
 }
 
+/// What to say once another agent has taken over with this permission.
+pub fn permission_changed(level: &str) -> String {
+    format!("The permission is now {level}. Background commands and this session's approvals have ended.")
+}
+
 /// As `provider/model`.
 pub fn model_name(route: &Route) -> String {
     let part = |part: &Option<String>| part.clone().unwrap_or_default();

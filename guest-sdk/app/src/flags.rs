@@ -7,6 +7,26 @@ pub fn defaults() -> AgentOptions {
     AgentOptions { history: History::Fresh, preset: None, route: Route::default(), max_steps: None }
 }
 
+pub const CONVERSATION_HELP: &str = include_str!("conversation.txt");
+
+/// The arguments of bare `tenon`: the options and the paths of images. `None` asks for help.
+pub fn of_conversation(arguments: Vec<String>) -> tenon_sdk::Result<Option<(AgentOptions, Vec<String>)>> {
+    let parse = || {
+        let (mut options, mut images) = (defaults(), Vec::new());
+        let mut parser = lexopt::Parser::from_args(arguments);
+        while let Some(argument) = parser.next()? {
+            match argument {
+                Short('h') | Long("help") => return Ok(None),
+                Long("image") => images.push(parser.value()?.string()?),
+                Long(name) => apply(String::from(name), &mut parser, &mut options)?,
+                _ => return Err(argument.unexpected()),
+            }
+        }
+        Ok(Some((options, images)))
+    };
+    parse().map_err(|mistake| tenon_sdk::Error::failed("USAGE", format!("{mistake}\n  see `tenon --help`")))
+}
+
 /// Applies the long flag `name`, taking any value from `parser`. An unknown flag is an error.
 pub fn apply(
     name: String,

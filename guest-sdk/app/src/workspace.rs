@@ -30,15 +30,19 @@ impl Workspace {
     /// agent keeps the ceiling that it started with, and so does all that it left running.
     pub async fn take_over(&self, session: &str, options: AgentOptions) -> Result<Agent> {
         let options = AgentOptions { history: History::Resume(session.into()), ..options };
-        let mut retries = 0..RETRIES;
-        loop {
-            match self.start(options.clone()).await {
-                // The old agent lets go of the log in its own time.
-                Err(error) if error.code() == "LOCKED" && retries.next().is_some() => {
-                    timers::sleep(&scopes::own(), RETRY_PAUSE_MS).await?;
-                }
-                started => return started,
+        once_unlocked(|| self.start(options.clone())).await
+    }
+}
+
+/// Repeats an attempt on a session whose agent was just dropped, and lets go of the log in its own time.
+pub async fn once_unlocked<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) -> Result<T> {
+    let mut retries = 0..RETRIES;
+    loop {
+        match attempt().await {
+            Err(error) if error.code() == "LOCKED" && retries.next().is_some() => {
+                timers::sleep(&scopes::own(), RETRY_PAUSE_MS).await?;
             }
+            outcome => return outcome,
         }
     }
 }

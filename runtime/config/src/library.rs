@@ -81,6 +81,10 @@ impl Library {
         Ok(alias.profile)
     }
 
+    pub fn preset_names(&self) -> Vec<String> {
+        self.names(Kind::Preset).into_iter().collect()
+    }
+
     pub(crate) fn find(&self, kind: Kind, name: &str) -> Result<Document> {
         let unknown = || Error::unknown(kind.noun(), name, self.names(kind));
         if !is_name(name) {

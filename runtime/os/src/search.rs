@@ -6,10 +6,12 @@
 mod glob;
 mod grep;
 mod lines;
+mod project;
 mod walk;
 
 pub use self::glob::glob;
 pub use self::grep::grep;
+pub use self::project::project_files;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FoundFiles {

@@ -2,10 +2,11 @@
 
 use std::mem::take;
 
+use tenon_app::view::{Prices, Status, View};
 use tenon_app::{Happening, Style, printable, progress};
 use tenon_sdk::console::{self, Channel};
 use tenon_sdk::types::{Delta, Event};
-use tenon_sdk::{Result, Scope, State};
+use tenon_sdk::{Result, Scope, State, scopes};
 
 struct Screen {
     session: String,
@@ -16,6 +17,8 @@ struct Screen {
     mid_line: bool,
     /// What arrives while a question is open, which nothing may print over.
     withheld: Option<String>,
+    view: Option<View>,
+    turns_ended: u64,
 }
 
 static SCREEN: State<Screen> = State::new(Screen {
@@ -24,10 +27,22 @@ static SCREEN: State<Screen> = State::new(Screen {
     streamed: false,
     mid_line: false,
     withheld: None,
+    view: None,
+    turns_ended: 0,
 });
 
 pub fn follow(session: &str) {
-    SCREEN.with(|screen| screen.session = session.to_owned());
+    let view = View::new(&scopes::own().ceiling().workspace, Prices::new());
+    SCREEN.with(|screen| (screen.session, screen.view) = (session.to_owned(), Some(view)));
+}
+
+/// Since the prompt started.
+pub fn status() -> Status {
+    SCREEN.with(|screen| screen.view.as_ref().map(|view| view.status.clone())).unwrap_or_default()
+}
+
+pub fn turns_ended() -> u64 {
+    SCREEN.with(|screen| screen.turns_ended)
 }
 
 pub async fn print(text: &str) -> Result<()> {
@@ -77,6 +92,10 @@ pub async fn show_events(scope: &Scope, session: &str, events: &[Event]) -> Resu
             return String::new();
         }
         screen.place = Some(scope.place());
+        for event in events {
+            screen.view.as_mut().map(|view| view.apply(event));
+            screen.turns_ended += u64::from(event.type_ == "turn/end");
+        }
         let happenings = events.iter().filter_map(|event| Happening::of(event, Style::Progress));
         let lines: String = happenings.map(|happening| screen.describe(&happening)).collect();
         if lines.is_empty() { lines } else { format!("{}{lines}", screen.line_break()) }

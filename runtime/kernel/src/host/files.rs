@@ -148,6 +148,17 @@ impl<T> wit::HostWithStore<T> for Host {
         answer(with_access(store, scope, FileAccess::Write, remove).await?)
     }
 
+    async fn project_files(
+        store: &Accessor<T, Self>,
+        scope: Resource<Scope>,
+        limit: u32,
+    ) -> Answer<Vec<String>> {
+        let list = move |ceiling: &Ceiling, signal: &CancellationToken| {
+            search::project_files(ceiling, limit, signal)
+        };
+        answer(with_access(store, scope, FileAccess::Read, list).await?)
+    }
+
     async fn glob(
         store: &Accessor<T, Self>,
         scope: Resource<Scope>,

@@ -43,6 +43,14 @@ impl wit::Host for Guest {
     fn own(&mut self) -> Result<Resource<Scope>> {
         self.ledger.add(own_scope(&self.core, &self.fiber))
     }
+
+    fn preset_names(&mut self) -> Answer<Vec<String>> {
+        let allowed = self.fiber.require(self.fiber.row.grants.scopes, "list presets", "scopes: true");
+        answer(
+            allowed
+                .map(|()| self.core.library.get().map(|library| library.preset_names()).unwrap_or_default()),
+        )
+    }
 }
 
 impl<T> wit::HostWithStore<T> for Host {

@@ -70,14 +70,14 @@ fn search_entry(ceiling: &Ceiling, finder: &mut LineFinder, path: &Path) -> Opti
 }
 
 /// The walker reads ignore rules with a plain open, which would wait for ever on a pipe.
-fn blocking_rules(folder: &Path) -> Option<PathBuf> {
+pub(super) fn blocking_rules(folder: &Path) -> Option<PathBuf> {
     [".gitignore", ".ignore", ".git/info/exclude"]
         .into_iter()
         .map(|name| folder.join(name))
         .find(|rules| rules.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()))
 }
 
-fn refuse_blocking_rules(root: &Path) -> Result<()> {
+pub(super) fn refuse_blocking_rules(root: &Path) -> Result<()> {
     match root.ancestors().find_map(blocking_rules) {
         Some(rules) => Err(crate::files::not_regular(&rules, FileKind::Other)),
         None => Ok(()),

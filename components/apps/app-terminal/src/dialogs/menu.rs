@@ -1,0 +1,332 @@
+//! A list to choose from, in the composer's place.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use tenon_sdk::futures::channel::oneshot;
+use tenon_sdk::{Error, Result};
+
+use crate::draw::canvas::Frame;
+use crate::draw::markdown;
+use crate::draw::text::{Line, Style, hang, inside, margin, paragraph, width};
+use crate::input::editor::Editor;
+use crate::input::fuzzy;
+use crate::input::keys::Key;
+use crate::ui;
+
+/// A menu that comes unbidden takes no key until it has been shown, with the keyboard still, for this
+/// long. So nothing that was being typed for the agent can answer it.
+const SETTLE: Duration = Duration::from_millis(400);
+const MAX_LIST_ROWS: usize = 12;
+const MAX_LABEL_COLUMNS: usize = 60;
+
+#[derive(Default)]
+pub struct Item {
+    label: String,
+    note: String,
+    /// Chooses it at once.
+    key: Option<char>,
+}
+
+#[derive(Default)]
+pub struct Menu {
+    title: String,
+    /// Shown whole, below the title.
+    text: String,
+    /// Markdown that is printed for good before the menu.
+    document: Option<String>,
+    items: Vec<Item>,
+    /// Counts the items that are listed. The row after the last is that of the person's own words.
+    selected: usize,
+    typing: Typing,
+    takes_several: bool,
+    is_unbidden: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Typing {
+    #[default]
+    Shortcuts,
+    Search,
+    /// With the hint of the empty field.
+    Words(&'static str),
+}
+
+pub struct Reply {
+    pub chosen: Vec<usize>,
+    pub words: String,
+}
+
+struct Open {
+    menu: Menu,
+    editor: Editor,
+    ticked: BTreeSet<usize>,
+    /// Since when it has been on the screen with no key pressed.
+    calm_since: Option<Instant>,
+    is_ready: bool,
+    /// Its text was printed for good, as it is taller than the screen.
+    has_spilt: bool,
+    reply: oneshot::Sender<Reply>,
+}
+
+/// The first is shown, and the others wait.
+#[derive(Default)]
+pub struct Menus(VecDeque<Open>);
+
+/// Fails with `cancelled` after Esc. Dropping the future takes the menu away.
+pub async fn ask(menu: Menu) -> Result<Reply> {
+    struct Closing;
+    impl Drop for Closing {
+        fn drop(&mut self) {
+            ui::with(|ui| ui.menus.0.retain(|open| !open.reply.is_canceled()));
+        }
+    }
+    let _closing = Closing;
+    let (reply, replied) = oneshot::channel();
+    let (editor, ticked, is_ready) = (Editor::default(), BTreeSet::new(), !menu.is_unbidden);
+    let open = Open { menu, editor, ticked, calm_since: None, is_ready, has_spilt: false, reply };
+    ui::with(|ui| ui.menus.0.push_back(open));
+    replied.await.map_err(|_| Error::Cancelled)
+}
+
+/// The index of one item.
+pub async fn choose(menu: Menu) -> Result<usize> {
+    ask(menu).await?.chosen.pop().ok_or(Error::Cancelled)
+}
+
+impl Item {
+    pub fn new(label: &str, note: &str) -> Self {
+        Self { label: label.into(), note: note.into(), key: None }
+    }
+
+    pub fn on(self, key: char) -> Self {
+        Self { key: Some(key), ..self }
+    }
+}
+
+impl Menu {
+    pub fn new(title: &str, items: impl IntoIterator<Item = Item>) -> Self {
+        Self { title: title.into(), items: items.into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn text(self, text: &str) -> Self {
+        Self { text: text.into(), ..self }
+    }
+
+    pub fn document(self, document: Option<String>) -> Self {
+        Self { document, ..self }
+    }
+
+    pub fn starting_at(self, selected: Option<usize>) -> Self {
+        Self { selected: selected.unwrap_or(0), ..self }
+    }
+
+    pub fn searchable(self) -> Self {
+        Self { typing: Typing::Search, ..self }
+    }
+
+    pub fn or_words(self, hint: &'static str) -> Self {
+        Self { typing: Typing::Words(hint), ..self }
+    }
+
+    pub fn several(self, takes_several: bool) -> Self {
+        Self { takes_several, ..self }
+    }
+
+    pub fn unbidden(self) -> Self {
+        Self { is_unbidden: true, ..self }
+    }
+}
+
+impl Menus {
+    pub fn is_open(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    pub fn is_settling(&self) -> Option<bool> {
+        self.0.front().map(|open| !open.is_ready)
+    }
+
+    pub fn has_spilt(&self) -> bool {
+        self.0.front().is_some_and(|open| open.has_spilt)
+    }
+
+    /// False if the key is for the composer.
+    pub fn press(&mut self, key: &Key) -> bool {
+        let Some(open) = self.0.front_mut() else { return false };
+        match key {
+            Key::Ctrl('o') => return false,
+            Key::Ctrl('c') if open.menu.is_unbidden => return false,
+            _ if !open.is_ready => {
+                open.calm_since = open.calm_since.map(|_| Instant::now());
+                // The composer is hidden, so it keeps the text and sends nothing.
+                return matches!(key, Key::Enter | Key::Tab);
+            }
+            Key::Escape | Key::Ctrl('c') => _ = self.0.pop_front(),
+            _ => {
+                if let Some(reply) = open.press(key) {
+                    self.0.pop_front().map(|open| open.reply.send(reply));
+                }
+            }
+        }
+        true
+    }
+
+    /// True if this is the first sight of a menu that came unbidden.
+    pub fn draw(
+        &mut self,
+        columns: usize,
+        height: usize,
+        finished: &mut Vec<Line>,
+        frame: &mut Frame,
+    ) -> bool {
+        let Some(open) = self.0.front_mut() else { return false };
+        let is_new = open.calm_since.is_none();
+        open.is_ready |= open.calm_since.get_or_insert_with(Instant::now).elapsed() >= SETTLE;
+        open.draw(columns, height, finished, frame);
+        is_new && open.menu.is_unbidden
+    }
+}
+
+impl Open {
+    /// The indices of the items that are listed.
+    fn listed(&self) -> Vec<usize> {
+        let items = &self.menu.items;
+        if self.menu.typing != Typing::Search {
+            return (0..items.len()).collect();
+        }
+        let texts: Vec<_> =
+            items.iter().map(|item| format!("{} {}", item.label, item.note).replace('/', " ")).collect();
+        fuzzy::rank(&self.editor.text().replace('/', " "), texts.iter().map(String::as_str))
+    }
+
+    fn press(&mut self, key: &Key) -> Option<Reply> {
+        let (listed, typing) = (self.listed(), self.menu.typing);
+        let has_words = matches!(typing, Typing::Words(_));
+        let count = (listed.len() + usize::from(has_words)).max(1);
+        let (selected, item) = (self.menu.selected, listed.get(self.menu.selected).copied());
+        let is_writing = has_words && item.is_none();
+        match key {
+            Key::Up | Key::Down if is_writing && self.editor.press(key) => {}
+            Key::Up | Key::BackTab => self.menu.selected = (selected + count - 1) % count,
+            Key::Down | Key::Tab => self.menu.selected = (selected + 1) % count,
+            Key::PageUp => self.menu.selected = selected.saturating_sub(MAX_LIST_ROWS),
+            Key::PageDown => self.menu.selected = (selected + MAX_LIST_ROWS).min(count - 1),
+            Key::Enter => return self.reply(item),
+            Key::Char(' ') if self.menu.takes_several && !is_writing => self.tick(item?),
+            Key::Char(character)
+                if typing != Typing::Search && !is_writing && self.shortcut(*character).is_some() =>
+            {
+                self.menu.selected = self.shortcut(*character)?;
+                if !self.menu.takes_several {
+                    return self.reply(Some(self.menu.selected));
+                }
+                self.tick(self.menu.selected);
+            }
+            _ if typing != Typing::Shortcuts && self.editor.press(key) => {
+                self.menu.selected = if has_words { listed.len() } else { 0 };
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn shortcut(&self, pressed: char) -> Option<usize> {
+        (0..self.menu.items.len()).find(|&index| self.key_of(index) == Some(pressed.to_ascii_lowercase()))
+    }
+
+    fn key_of(&self, index: usize) -> Option<char> {
+        self.menu.items[index].key.or(char::from_digit(index as u32 + 1, 10))
+    }
+
+    fn tick(&mut self, index: usize) {
+        if !self.ticked.remove(&index) {
+            self.ticked.insert(index);
+        }
+    }
+
+    fn reply(&self, item: Option<usize>) -> Option<Reply> {
+        let chosen =
+            if self.ticked.is_empty() { Vec::from_iter(item) } else { Vec::from_iter(self.ticked.clone()) };
+        let keeps_words =
+            matches!(self.menu.typing, Typing::Words(_)) && (item.is_none() || self.menu.takes_several);
+        let words = if keeps_words { self.editor.text().trim().into() } else { String::new() };
+        (!chosen.is_empty() || !words.is_empty()).then_some(Reply { chosen, words })
+    }
+
+    fn draw(&mut self, columns: usize, height: usize, finished: &mut Vec<Line>, frame: &mut Frame) {
+        let room = inside(columns, 2);
+        let bar = Line::of("┃ ", if self.menu.is_unbidden { Style::YELLOW } else { Style::ACCENT });
+        if let Some(document) = self.menu.document.take() {
+            finished.push(Line::default());
+            finished.extend(margin(&Line::of("│ ", Style::DIM), markdown::render(&document, room)));
+        }
+        let mut heading = paragraph(&self.menu.title, Style::BOLD, room);
+        heading.extend(paragraph(&self.menu.text, Style::PLAIN, room));
+        let least = self.menu.items.len().min(4) + 3;
+        if !self.has_spilt && heading.len() > 2 && heading.len() + least > height {
+            self.has_spilt = true;
+            finished.push(Line::default());
+            finished.extend(margin(&bar, heading.clone()));
+        }
+        if self.has_spilt {
+            heading = vec![Line::of("Scroll up to read it all.", Style::BOLD)];
+        }
+        heading.extend((!self.menu.text.is_empty()).then(Line::default));
+        let list_height = height.saturating_sub(heading.len() + 2).clamp(1, MAX_LIST_ROWS);
+        frame.add(margin(&bar, heading));
+
+        if self.menu.typing == Typing::Search {
+            frame.append(self.editor.frame(&bar, "Type to search", columns, 1));
+        }
+        let listed = self.listed();
+        frame.add(margin(&bar, self.list(&listed, room, list_height)));
+        if let Typing::Words(hint) = self.menu.typing {
+            let is_selected = self.menu.selected == listed.len();
+            let mark = bar.clone().with(if is_selected { "› " } else { "  " }, Style::ACCENT);
+            let field = self.editor.frame(&mark, hint, columns, list_height.min(3));
+            frame.append(Frame { cursor: field.cursor.filter(|_| is_selected), ..field });
+        }
+        frame.add([Line::default().padded(2).with(&self.help(listed.len()), Style::DIM)]);
+    }
+
+    /// The rows that fit, round the selected item. That one is shown whole, unless the list is searched.
+    fn list(&self, listed: &[usize], columns: usize, height: usize) -> Vec<Line> {
+        let Menu { items, selected, typing, takes_several, .. } = &self.menu;
+        let is_searched = *typing == Typing::Search;
+        let widest = items.iter().map(|item| width(&item.label)).max().unwrap_or(0);
+        let label_columns = widest.min(MAX_LABEL_COLUMNS).min(columns * 3 / 5);
+        let rows = |(position, &index): (usize, &usize)| {
+            let (Item { label, note, .. }, is_selected) =
+                (&items[index], position == *selected && self.is_ready);
+            let style = if is_selected { Style::ACCENT } else { Style::PLAIN };
+            let mut mark = Line::of(if is_selected { "› " } else { "  " }, Style::ACCENT);
+            if !is_searched {
+                mark.push(&format!("{} ", self.key_of(index).unwrap_or(' ')), Style::DIM);
+            }
+            if *takes_several {
+                mark.push(if self.ticked.contains(&index) { "[x] " } else { "[ ] " }, style);
+            }
+            let (mut line, room) = (Line::of(label, style), inside(columns, mark.width()));
+            if !note.is_empty() {
+                line = if is_searched { line.cut(label_columns) } else { line };
+                line = line.padded(label_columns).with("  ", Style::PLAIN).with(note, Style::DIM);
+            }
+            hang(&mark, if is_selected && !is_searched { line.wrap(room) } else { vec![line.cut(room)] })
+        };
+        let first = (selected + 1).min(listed.len()).saturating_sub(height);
+        listed.iter().enumerate().skip(first).take(height).flat_map(rows).collect()
+    }
+
+    fn help(&self, count: usize) -> String {
+        let Menu { selected, typing, takes_several, items, .. } = &self.menu;
+        match typing {
+            _ if !self.is_ready => String::new(),
+            Typing::Search if count == 0 => "Nothing matches · Esc closes".into(),
+            Typing::Search => format!("{} of {count} · Enter chooses · Esc closes", selected + 1),
+            _ if *takes_several => "Space ticks · Enter confirms · Esc cancels".into(),
+            _ if items.is_empty() => "Enter confirms · Esc cancels".into(),
+            _ => "↑↓ select · Enter confirms · Esc cancels".into(),
+        }
+    }
+}
