@@ -36,6 +36,7 @@ mod sessions;
 mod shell;
 mod skills;
 mod telemetry;
+mod terminal;
 mod tools;
 mod trust;
 mod web_tools;

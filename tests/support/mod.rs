@@ -40,7 +40,7 @@ pub fn wait_until(what: &str, happened: impl FnMut() -> bool) {
     assert!(eventually(happened), "gave up waiting until {what}");
 }
 
-fn eventually(mut happened: impl FnMut() -> bool) -> bool {
+pub fn eventually(mut happened: impl FnMut() -> bool) -> bool {
     let deadline = Instant::now() + PATIENCE;
     while !happened() {
         if Instant::now() > deadline {

@@ -54,12 +54,13 @@ pub struct Reply {
     blocks: Vec<Block>,
     stop_reason: Option<String>,
     body: Option<String>,
+    usage: Option<Value>,
 }
 
 impl Reply {
     pub fn new() -> Self {
         let (headers, blocks) = Default::default();
-        Self { status: 200, headers, ending: Ending::Whole, blocks, stop_reason: None, body: None }
+        Self { status: 200, headers, ending: Ending::Whole, blocks, stop_reason: None, body: None, usage: None }
     }
 
     /// An HTTP error in the Messages format.
@@ -99,6 +100,11 @@ impl Reply {
         Self { stop_reason: Some(reason.to_owned()), ..self }
     }
 
+    /// The counts of its prompt.
+    pub fn with_usage(self, usage: Value) -> Self {
+        Self { usage: Some(usage), ..self }
+    }
+
     /// The connection drops with the last block still open.
     pub fn cut(self) -> Self {
         Self { ending: Ending::Cut, ..self }
@@ -120,9 +126,10 @@ impl Reply {
     }
 
     fn events(&self, request: usize) -> Vec<Value> {
+        let usage = self.usage.clone().unwrap_or_else(|| json!({ "input_tokens": 10, "output_tokens": 0 }));
         let mut events = vec![json!({ "type": "message_start", "message": {
             "id": format!("msg_{request}"), "type": "message", "role": "assistant", "model": "scripted",
-            "content": [], "usage": { "input_tokens": 10, "output_tokens": 0 },
+            "content": [], "usage": usage,
         } })];
         for (index, block) in self.blocks.iter().enumerate() {
             let (start, deltas) = block.on_the_wire(format!("call_{request}_{index}"));

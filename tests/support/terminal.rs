@@ -1,14 +1,14 @@
-//! The binary on a real pseudo-terminal, as its controlling terminal. That is a dumb one, so bare
-//! `tenon` is the line prompt of the profile `plain`.
+//! The binary on a real pseudo-terminal, as its controlling terminal.
 
 use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
-use std::process::Child;
+use std::process::{Child, Command};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
 use rustix::pty::{OpenptFlags, grantpt, ioctl_tiocgptpeer, openpt, unlockpt};
+use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
 
 use super::{Rig, eventually};
 
@@ -22,13 +22,19 @@ pub struct Terminal {
 }
 
 impl Terminal {
+    /// On a dumb terminal, where bare `tenon` is the line prompt of the profile `plain`.
     pub fn start(rig: &Rig, arguments: &[&str]) -> Self {
+        Self::run(rig.command(arguments), "dumb", (80, 24))
+    }
+
+    /// `kind` is its `TERM`, and `size` its columns and rows.
+    pub fn run(mut command: Command, kind: &str, size: (u16, u16)) -> Self {
         let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
         let keyboard = File::from(openpt(flags).unwrap());
         grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
         let device = || ioctl_tiocgptpeer(&keyboard, flags).unwrap();
-        let mut command = rig.command(arguments);
-        command.env("TERM", "dumb").stdin(device()).stdout(device()).stderr(device());
+        set_size(&keyboard, size);
+        command.env("TERM", kind).stdin(device()).stdout(device()).stderr(device());
         // SAFETY: these are two bare system calls, which allocate nothing.
         unsafe {
             command.pre_exec(|| {
@@ -49,8 +55,12 @@ impl Terminal {
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
-        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self.send(keys.as_bytes());
         self
+    }
+
+    pub fn send(&self, bytes: &[u8]) {
+        (&self.keyboard).write_all(bytes).unwrap();
     }
 
     /// Waits for `text` to follow what was last expected.
@@ -67,9 +77,25 @@ impl Terminal {
 
     #[track_caller]
     pub fn wait_for_no_echo(&mut self) -> &mut Self {
-        let modes = || rustix::termios::tcgetattr(&self.keyboard).unwrap().local_modes;
-        super::wait_until("typing is hidden", || !modes().contains(rustix::termios::LocalModes::ECHO));
+        super::wait_until("typing is hidden", || !self.modes().contains(LocalModes::ECHO));
         self
+    }
+
+    pub fn modes(&self) -> LocalModes {
+        tcgetattr(&self.keyboard).unwrap().local_modes
+    }
+
+    pub fn resize(&self, size: (u16, u16)) {
+        set_size(&self.keyboard, size);
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// All that it has been sent from this offset on.
+    pub fn bytes_from(&self, offset: usize) -> Vec<u8> {
+        self.shown.lock().unwrap()[offset..].to_vec()
     }
 
     pub fn screen(&self) -> String {
@@ -82,6 +108,10 @@ impl Terminal {
         assert!(eventually(|| self.child.try_wait().unwrap().is_some()), "still running:\n{}", self.screen());
         self.child.wait().unwrap().code()
     }
+}
+
+fn set_size(keyboard: &File, (ws_col, ws_row): (u16, u16)) {
+    tcsetwinsize(keyboard, Winsize { ws_col, ws_row, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
 }
 
 impl Drop for Terminal {

@@ -110,7 +110,7 @@ impl Ui {
             foot.append(self.composer.frame(self.is_working(), columns, rows));
             let hint = self.hint.map(|hint| Line::of("  ", Style::PLAIN).with(hint, Style::YELLOW));
             if !self.composer.is_completing() {
-                foot.add([hint.unwrap_or_else(|| show::status::line(self, columns))]);
+                foot.add([Line::default(), hint.unwrap_or_else(|| show::status::line(self, columns))]);
             }
         }
         let room = rows.saturating_sub(foot.lines.len());
