@@ -32,6 +32,14 @@ fn gated_command() -> Value {
     json!({ "command": "echo star''ted; until [ -e go ]; do sleep 0.02; done" })
 }
 
+/// Takes a grant from the UI's row.
+fn withdraw(rig: &Rig, grant: &str) {
+    let profile =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../presets/profiles/terminal.yml"));
+    let profile = profile.unwrap().replace(&format!("{grant}: true"), &format!("{grant}: false"));
+    rig.write(rig.home.join("profiles/terminal.yml"), profile);
+}
+
 /// What the person sent in the latest session, message by message.
 fn sent(rig: &Rig) -> Vec<String> {
     let log = rig.logs().pop().unwrap();

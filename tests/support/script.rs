@@ -60,7 +60,15 @@ pub struct Reply {
 impl Reply {
     pub fn new() -> Self {
         let (headers, blocks) = Default::default();
-        Self { status: 200, headers, ending: Ending::Whole, blocks, stop_reason: None, body: None, usage: None }
+        Self {
+            status: 200,
+            headers,
+            ending: Ending::Whole,
+            blocks,
+            stop_reason: None,
+            body: None,
+            usage: None,
+        }
     }
 
     /// An HTTP error in the Messages format.

@@ -18,9 +18,18 @@ fn last_result(rig: &Rig) -> String {
 fn a_yes_runs_the_call_and_esc_refuses_it() {
     let rig = Rig::new();
     let [first, second] = ["touch ../yes", "touch ../no"].map(unconfined);
-    let mut screen = Screen::start(rig.script(Script::new().calls("bash", first).calls("bash", second).says("Done.")), &[]);
+    let mut screen = Screen::start(
+        rig.script(Script::new().calls("bash", first).calls("bash", second).says("Done.")),
+        &[],
+    );
     screen.enter("go").sees("┃   | touch ../yes").sees(MENU).press("y");
-    screen.sees("┃   | touch ../no").sees(MENU).press(ESC).sees("✗ Run touch ../no · refused").sees("Done.").quit();
+    screen
+        .sees("┃   | touch ../no")
+        .sees(MENU)
+        .press(ESC)
+        .sees("✗ Run touch ../no · refused")
+        .sees("Done.")
+        .quit();
     assert!(rig.root.join("yes").exists() && !rig.root.join("no").exists());
 }
 
@@ -36,7 +45,14 @@ fn what_was_being_typed_or_pasted_never_answers_and_ctrl_c_withdraws() {
         screen.terminal.send(b"y");
         screen.text().contains("Allow this?")
     });
-    screen.sees(MENU).paste("y\n").press(DOWN).sees("› s Yes").press(CTRL_C).sees("Cancelled.").loses("Allow this?");
+    screen
+        .sees(MENU)
+        .paste("y\n")
+        .press(DOWN)
+        .sees("› s Yes")
+        .press(CTRL_C)
+        .sees("Cancelled.")
+        .loses("Allow this?");
     assert!(!rig.root.join("out").exists());
     screen.press(CTRL_C).quit();
 }
@@ -46,7 +62,8 @@ fn a_request_for_grants_shows_all_the_source_though_it_is_taller_than_the_screen
     let rig = Rig::new();
     let source: String = (1..=40).map(|number| format!("// line {number}.\n")).collect();
     let source = source + "export async function apply(ctx) { void ctx.fs.readText; }";
-    let mount = json!({ "name": "notes", "language": "javascript", "source": source, "grants": { "files": "read" } });
+    let mount =
+        json!({ "name": "notes", "language": "javascript", "source": source, "grants": { "files": "read" } });
     rig.script(Script::new().calls("plugin_mount", mount).says("Done."));
     let mut screen = Screen::start(&rig, &["--preset", "creative"]);
     let text = screen.enter("go").sees(MENU).text();
@@ -68,7 +85,15 @@ fn questions_take_a_choice_several_or_the_persons_own_words() {
     ]);
     rig.script(Script::new().calls("ask_user_question", json!({ "questions": questions })).says("Noted."));
     let mut screen = Screen::start(&rig, &[]);
-    screen.enter("go").sees("(1 of 3)").sees(MENU).press("2").sees("(2 of 3)").press(" 3").sees("[x] Adze").press(ENTER);
+    screen
+        .enter("go")
+        .sees("(1 of 3)")
+        .sees(MENU)
+        .press("2")
+        .sees("(2 of 3)")
+        .press(" 3")
+        .sees("[x] Adze")
+        .press(ENTER);
     screen.sees("(3 of 3)").press("生漆 2 coats").sees("› 生漆 2 coats").press(ENTER).sees("Noted.").quit();
     let result = last_result(&rig);
     assert!(["Ash", "Saw", "Adze", "生漆 2 coats"].iter().all(|answer| result.contains(answer)), "{result}");
@@ -79,8 +104,14 @@ fn questions_take_a_choice_several_or_the_persons_own_words() {
 fn shift_tab_starts_plan_mode_and_approving_the_plan_ends_it() {
     let rig = Rig::new();
     let plan = json!({ "plan": "# Mend it\n\n1. Cut the **tenon**\n2. Fit it" });
-    let mut screen = Screen::start(rig.script(Script::new().calls("exit_plan_mode", plan).says("Starting.")), &[]);
-    screen.press("\x1b[Z").sees("  plan mode · ").sees(IDLE).enter("go").sees("│ 1. Cut the tenon\n│ 2. Fit it");
+    let mut screen =
+        Screen::start(rig.script(Script::new().calls("exit_plan_mode", plan).says("Starting.")), &[]);
+    screen
+        .press("\x1b[Z")
+        .sees("  plan mode · ")
+        .sees(IDLE)
+        .enter("go")
+        .sees("│ 1. Cut the tenon\n│ 2. Fit it");
     screen.sees(MENU).press(ENTER).sees("Starting.").loses("  plan mode · ").quit();
     assert_eq!(screen.text().matches("Cut the tenon").count(), 1);
 }

@@ -46,7 +46,9 @@ fn markdown_is_laid_out_and_code_is_highlighted() {
     let rig = Rig::new();
     let mut screen = Screen::start(rig.script(replies(&[MARKDOWN])), &[]);
     assert_contains(&screen.ask("go", "The end.").text(), RENDERED);
-    assert!(screen.pen("bold").is_bold() && !screen.pen("words").is_bold() && screen.pen("// greets").is_faint());
+    assert!(
+        screen.pen("bold").is_bold() && !screen.pen("words").is_bold() && screen.pen("// greets").is_faint()
+    );
     assert_eq!([colour(&screen, "fn main"), colour(&screen, "name =")], [Some(Color::Indexed(5)), None]);
 }
 
@@ -114,20 +116,30 @@ fn a_narrower_window_keeps_the_transcript_and_shows_the_composer_once() {
 #[test]
 fn escapes_from_a_tool_or_the_model_are_shown_and_not_obeyed() {
     let rig = Rig::new();
-    rig.write("evil", "\x1b[?1049h\x1b[2Jone\n\x1bé two\n\x1b[31mred\x1b[0m\n10%\r100%\n\x1b]0;title\x07\u{9b}2J\n");
+    rig.write(
+        "evil",
+        "\x1b[?1049h\x1b[2Jone\n\x1bé two\n\x1b[31mred\x1b[0m\n10%\r100%\n\x1b]0;title\x07\u{9b}2J\n",
+    );
     let reply = "Say \x1b[?1049h and &#27;[2J and \u{202e}this.";
-    let mut screen = Screen::start(rig.script(Script::new().calls("bash", json!({ "command": "cat evil" })).says(reply)), &[]);
+    let mut screen = Screen::start(
+        rig.script(Script::new().calls("bash", json!({ "command": "cat evil" })).says(reply)),
+        &[],
+    );
     let text = screen.ask("go", "this.").text();
     assert_contains(&text, "  │ ␛[?1049h␛[2Jone\n  │ ␛é two\n  │ red\n  │ 100%\n  │ ␛]0;title␇\\u{9b}2J\n");
     assert_contains(&text, "Say ␛[?1049h and ␛[2J and \\u{202e}this.");
-    assert!(["\x1b[?1049", "\x1b[2J", "\x1b]", "\u{9b}"].iter().all(|escape| !screen.output.contains(escape)));
+    assert!(
+        ["\x1b[?1049", "\x1b[2J", "\x1b]", "\u{9b}"].iter().all(|escape| !screen.output.contains(escape))
+    );
     screen.quit();
 }
 
 fn edit_script(rig: &Rig) -> &Rig {
     rig.write("a.txt", "keep\nold line\n");
     let edit = json!({ "file_path": "a.txt", "old_string": "old line", "new_string": "new line" });
-    rig.script(Script::new().calls("read", json!({ "file_path": "a.txt" })).calls("edit", edit).says(MARKDOWN))
+    rig.script(
+        Script::new().calls("read", json!({ "file_path": "a.txt" })).calls("edit", edit).says(MARKDOWN),
+    )
 }
 
 #[test]
@@ -135,7 +147,10 @@ fn an_edit_shows_as_a_coloured_diff() {
     let rig = Rig::new();
     let mut screen = Screen::start(edit_script(&rig), &[]);
     screen.ask("go", "The end.").sees("✓ Edit a.txt · +1 -1\n  1   keep\n  2 - old line\n  2 + new line\n");
-    assert_eq!(["old line", "new line"].map(|line| colour(&screen, line)), [1, 2].map(|it| Some(Color::Indexed(it))));
+    assert_eq!(
+        ["old line", "new line"].map(|line| colour(&screen, line)),
+        [1, 2].map(|it| Some(Color::Indexed(it)))
+    );
 }
 
 #[test]
@@ -143,17 +158,23 @@ fn no_color_means_no_styling_at_all() {
     let rig = Rig::new().env("NO_COLOR", "1");
     let mut screen = Screen::start(edit_script(&rig), &[]);
     screen.ask("go", "The end.").sees("2 + new line").press(CTRL_O).sees("q closes").press("q").quit();
-    let styles = |sequence: &str| sequence.trim_start_matches(|it: char| !it.is_alphabetic()).starts_with('m');
+    let styles =
+        |sequence: &str| sequence.trim_start_matches(|it: char| !it.is_alphabetic()).starts_with('m');
     assert!(!screen.output.split("\x1b[").any(styles), "{:?}", screen.output);
 }
 
 #[test]
 fn reasoning_and_long_output_are_folded_until_ctrl_o() {
     let rig = Rig::new();
-    let first = Reply::new().thinking("First idea.\nSecond idea.", "s").call("bash", json!({ "command": "seq 101 112" }));
+    let first = Reply::new()
+        .thinking("First idea.\nSecond idea.", "s")
+        .call("bash", json!({ "command": "seq 101 112" }));
     let mut screen = Screen::start(rig.script(Script::new().then(first).says("Done.")), &[]);
     let folded = screen.ask("go", "Done.").text();
-    assert_contains(&folded, "∴ Thought: First idea.…\n\n✓ Run seq 101 112\n  │ … 7 earlier lines\n  │ 108\n");
+    assert_contains(
+        &folded,
+        "∴ Thought: First idea.…\n\n✓ Run seq 101 112\n  │ … 7 earlier lines\n  │ 108\n",
+    );
     screen.press(CTRL_O).sees("Second idea.").sees("│ 101\n").press("q").loses("Second idea.");
     assert_eq!(screen.text(), folded);
 }
@@ -168,7 +189,9 @@ fn the_status_line_has_the_model_the_permission_the_context_and_the_cost() {
     let usage = json!({ "input_tokens": 1000, "cache_read_input_tokens": 9000 });
     let body = Reply::new().text("Hello.").with_usage(usage);
     let mut screen = Screen::start(rig.script(Script::new().then(body)), &["--model", "deepseek/chosen"]);
-    screen.ask("go", "Hello.").sees("  deepseek/chosen · workspace-write · 10% context · 90% cached · $10.01\n");
+    screen
+        .ask("go", "Hello.")
+        .sees("  deepseek/chosen · workspace-write · 10% context · 90% cached · $10.01\n");
 }
 
 #[test]

@@ -2,10 +2,9 @@
 
 use rustix::process::{Pid, Signal, kill_process};
 use rustix::termios::LocalModes;
-use serde_json::json;
 
 use super::screen::{IDLE, Screen};
-use super::{CTRL_C, CTRL_O, ENTER, gated_command};
+use super::{CTRL_C, CTRL_O, ENTER, gated_command, withdraw};
 use crate::support::{Rig, Script, assert_contains};
 
 #[test]
@@ -40,22 +39,20 @@ fn sigterm_in_the_pager_during_a_turn_restores_the_terminal_and_closes_the_log()
 
 #[test]
 fn the_host_restores_the_terminal_after_the_ui_traps_and_says_why() {
-    let rig = Rig::new().patch("- id: app-terminal\n  budget: { memory-mb: 3 }");
-    let mut screen = Screen::start(&rig, &[]);
-    screen.paste(&"x".repeat(1 << 20));
+    let rig = Rig::new().patch("- id: app-terminal\n  budget: { memory-mb: 16 }");
+    let mut screen = Screen::start(rig.script(Script::new().says(&"*a* b\n".repeat(150_000))), &[]);
+    screen.press("go").sees("┃ go").press(ENTER);
     assert_eq!(screen.terminal.finish(), Some(1));
     screen.is_given_back().sees("memory-mb");
 }
 
 #[test]
 fn without_the_console_grant_a_plugin_cannot_take_the_terminal() {
-    let grants = json!({ "provide": ["tenon:kernel/app"], "listen": [
-        "tenon:agent/session-event", "tenon:agent/assistant-stream", "tenon:agent/tool-progress"
-    ] });
-    let rig = Rig::new().patch(&format!("- id: app-terminal\n  grants: {grants}"));
+    let rig = Rig::new();
+    withdraw(&rig, "console");
     let mut screen = Screen::of(rig.command(&[]));
-    assert_ne!(screen.terminal.finish(), Some(0));
-    assert!(!screen.terminal.screen().contains('\x1b'));
+    assert_eq!(screen.terminal.finish(), Some(2));
+    assert_eq!(screen.terminal.screen(), "");
 }
 
 #[test]

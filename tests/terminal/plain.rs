@@ -43,7 +43,8 @@ fn a_screen_reader_can_have_it_on_any_terminal() {
 fn the_models_questions_take_numbers_or_words() {
     let rig = Rig::new();
     let options = json!([{ "label": "Oak" }, { "label": "Ash" }]);
-    let questions = ["wood", "finish"].map(|id| json!({ "id": id, "question": format!("Which {id}?"), "options": options }));
+    let questions = ["wood", "finish"]
+        .map(|id| json!({ "id": id, "question": format!("Which {id}?"), "options": options }));
     rig.script(Script::new().calls("ask_user_question", json!({ "questions": questions })).says("Noted."));
     let mut terminal = Terminal::start(&rig, &[]);
     terminal.enter("go").expect("2. Ash").expect("own answer: ").press("2\n");

@@ -31,7 +31,8 @@ impl Screen {
 
     pub fn of(command: Command) -> Self {
         let terminal = Terminal::run(command, "xterm-256color", (80, 24));
-        Self { terminal, emulator: avt::Terminal::new(80, 24).unwrap(), output: String::new() }
+        let emulator = avt::Terminal::with_scrollback(80, 24, Some(10_000)).unwrap();
+        Self { terminal, emulator, output: String::new() }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {

@@ -25,8 +25,20 @@ fn the_picker_finds_a_session_by_its_title() {
     rig.ask(replies(&["About oak."]), "橡木 first").assert_code(0);
     rig.ask(replies(&["About ash."]), "second").assert_code(0);
     let mut screen = Screen::start(rig.script(replies(&["Go on."])), &[]);
-    screen.enter("/resume").sees("1 of 2").press("橡木").sees("1 of 1").press(ENTER).sees("About oak.").sees("Resumed.");
-    screen.ask("more", "Go on.").enter("/rename Oak notes").sees("now named").enter("/new").sees("a new session");
+    screen
+        .enter("/resume")
+        .sees("1 of 2")
+        .press("橡木")
+        .sees("1 of 1")
+        .press(ENTER)
+        .sees("About oak.")
+        .sees("Resumed.");
+    screen
+        .ask("more", "Go on.")
+        .enter("/rename Oak notes")
+        .sees("now named")
+        .enter("/new")
+        .sees("a new session");
     screen.enter("/resume").sees("› Oak notes").press(ESC).quit();
     let asked = rig.model.requests().pop().unwrap().user_text();
     assert!(asked.contains("橡木 first") && !asked.contains("second"));
@@ -50,7 +62,13 @@ fn esc_twice_rewinds_the_conversation_and_the_files() {
     rig.script(replies(&["One."]).calls("write", write).says("Two.").says("Other."));
     let mut screen = Screen::start(&rig, &[]);
     screen.ask("first", "One.").ask("second", "Two.").press(ESC).sees("Esc again").press(ESC).sees("1 of 2");
-    screen.press(ENTER).sees("remove made.txt").press(DOWN).press(ENTER).sees("1 file put back").sees("┃ second");
+    screen
+        .press(ENTER)
+        .sees("remove made.txt")
+        .press(DOWN)
+        .press(ENTER)
+        .sees("1 file put back")
+        .sees("┃ second");
     assert!(!rig.path("made.txt").exists());
     screen.press(" try").sees("┃ second try").press(ENTER).sees("Other.").quit();
     assert_eq!(sent(&rig), ["first", "second try"]);
@@ -79,4 +97,14 @@ fn a_permission_that_is_chosen_holds_for_the_next_call() {
     screen.sees(IDLE).ask("go", "Done.").press("draft").press(CTRL_C).quit();
     assert!(!rig.path("denied").exists());
     assert_eq!(sent(&rig), ["go"]);
+}
+
+#[test]
+fn the_session_goes_on_when_a_changed_configuration_restarts_its_agent() {
+    let rig = Rig::new();
+    let mut screen = Screen::start(rig.script(replies(&["One.", "Two."])), &[]);
+    screen.ask("first", "One.");
+    rig.write(rig.home.join("patch.yml"), "- id: session\n  budget: { memory-mb: 200 }\n");
+    screen.sees("The agent was restarted").ask("second", "Two.").quit();
+    assert_eq!(sent(&rig), ["first", "second"]);
 }

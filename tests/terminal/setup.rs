@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use super::screen::{MENU, Screen};
-use super::{ENTER, ESC, replies};
+use super::{ENTER, ESC, replies, withdraw};
 use crate::support::{Reply, Rig, Script};
 
 const ASKED: &str = "ANTHROPIC_API_KEY (not shown):";
@@ -51,7 +51,6 @@ fn choosing_a_model_with_no_key_asks_for_it_and_no_line_of_the_paste_reaches_the
 #[test]
 fn without_the_consent_grant_no_key_is_asked_for() {
     let rig = Rig::new();
-    let profile = include_str!("../../presets/profiles/terminal.yml").replace("consent: true", "consent: false");
-    rig.write(rig.home.join("profiles/terminal.yml"), profile);
+    withdraw(&rig, "consent");
     Screen::start(&rig, &[]).enter("/login").sees(MENU).press("1").sees("may not ask for a key").quit();
 }

@@ -12,8 +12,7 @@ use crate::support::{Reply, Rig, Script};
 pub fn trickle(pieces: &[String]) -> (Rig, Sender<()>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let rig = Rig::new().env("DEEPSEEK_BASE_URL", format!("http://{}", listener.local_addr().unwrap()));
-    let delta =
-        |text| json!({ "type": "content_block_delta", "index": 0, "delta": { "type": "text_delta", "text": text } });
+    let delta = |text| json!({ "type": "content_block_delta", "index": 0, "delta": { "type": "text_delta", "text": text } });
     let mut events = vec![
         json!({ "type": "message_start", "message": { "role": "assistant", "usage": { "input_tokens": 1 } } }),
         json!({ "type": "content_block_start", "index": 0, "content_block": { "type": "text", "text": "" } }),

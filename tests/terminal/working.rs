@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::screen::{IDLE, Screen};
 use super::{CTRL_C, ENTER, ESC, TAB, UP, gated_command, sent};
-use crate::support::{Reply, Rig, Script, assert_contains};
+use crate::support::{Reply, Rig, Script};
 
 #[test]
 fn enter_steers_the_turn_and_tab_queues_for_the_next() {
@@ -12,7 +12,14 @@ fn enter_steers_the_turn_and_tab_queues_for_the_next() {
     rig.script(Script::new().calls("bash", gated_command()).says("First.").says("Second."));
     let mut screen = Screen::start(&rig, &[]);
     screen.enter("work").sees("│ started").press("later").press(TAB).sees("↳ next: later");
-    screen.press("oops").press(TAB).sees("↳ next: oops").press(UP).sees("┃ oops").loses("next: oops").press("\x15");
+    screen
+        .press("oops")
+        .press(TAB)
+        .sees("↳ next: oops")
+        .press(UP)
+        .sees("┃ oops")
+        .loses("next: oops")
+        .press("\x15");
     screen.enter("now").sees("↳ steer: now").enter("/usage").sees("tokens in");
     rig.write("go", "");
     screen.sees("› now\n\n• First.\n\n› later\n\n• Second.").loses("↳").quit();
@@ -23,7 +30,8 @@ fn enter_steers_the_turn_and_tab_queues_for_the_next() {
 #[test]
 fn esc_interrupts_keeps_what_had_arrived_and_gives_the_queue_back() {
     let rig = Rig::new();
-    let mut screen = Screen::start(rig.script(Script::new().then(Reply::new().text("Half a thought").hang())), &[]);
+    let mut screen =
+        Screen::start(rig.script(Script::new().then(Reply::new().text("Half a thought").hang())), &[]);
     screen.enter("think").sees("Half a thought").press("later").press(TAB).sees("↳ next: later").press(ESC);
     screen.sees("• Half a thought\n\n! Cancelled.\n\n┃ later").press(CTRL_C).quit();
     assert_eq!(sent(&rig), ["think"]);
@@ -32,7 +40,8 @@ fn esc_interrupts_keeps_what_had_arrived_and_gives_the_queue_back() {
 #[test]
 fn a_command_that_needs_the_agent_waits_for_the_turn() {
     let rig = Rig::new();
-    let mut screen = Screen::start(rig.script(Script::new().calls("bash", gated_command()).says("Done.")), &[]);
+    let mut screen =
+        Screen::start(rig.script(Script::new().calls("bash", gated_command()).says("Done.")), &[]);
     screen.enter("work").sees("│ started").enter("/permission read-only").sees("↳ next: /permission");
     rig.write("go", "");
     screen.sees("• Done.\n\n· The permission is now read-only.").sees(" · read-only · ").quit();
@@ -44,24 +53,12 @@ fn a_failed_turn_and_a_failed_command_are_shown_and_the_ui_goes_on() {
     let failing = json!({ "command": "echo broken >&2; exit 3" });
     rig.script(Script::new().then(Reply::error(400, "no such thing")).calls("bash", failing).says("Better."));
     let mut screen = Screen::start(&rig, &[]);
-    screen.ask("one", "no such thing").ask("two", "Better.").sees("exit 3 · exit code 3").sees("│ broken").quit();
-}
-
-#[test]
-fn todos_jobs_and_subagents_show_while_they_are_open() {
-    let rig = Rig::new();
-    let todos = json!([{ "content": "Look", "status": "completed" }, { "content": "Mend", "status": "in_progress" }]);
-    let first = (Reply::new().call("todo_write", json!({ "todos": todos })))
-        .call("bash", json!({ "command": "sleep 600", "run_in_background": true }))
-        .call("subagent", json!({ "description": "survey", "prompt": "look round", "run_in_background": false }));
-    rig.script(Script::new().then(first).calls("bash", gated_command()).says("Child's words.").says("Done."));
-    let mut screen = Screen::start(&rig, &[]);
-    screen.enter("go").sees("◆ agent survey · Run echo").sees("◆ job sleep 600");
-    assert_contains(&screen.text(), "✓ Todos\n  ☑ Look\n  ▸ Mend\n");
-    assert_contains(&screen.visible(), "Esc interrupts\n  ▸ Mend\n");
-    rig.write("go", "");
-    screen.sees("• Done.").sees(IDLE).loses("◆ agent").sees("◆ job sleep 600").quit();
-    assert!(!screen.text().contains("• Child's words."));
+    screen
+        .ask("one", "no such thing")
+        .ask("two", "Better.")
+        .sees("exit 3 · exit code 3")
+        .sees("│ broken")
+        .quit();
 }
 
 #[test]
@@ -69,7 +66,10 @@ fn the_calls_of_a_program_show_under_it() {
     let rig = Rig::new();
     rig.write("a.txt", "oak");
     let program = json!({ "code": "await tools.read({ file_path: 'a.txt' });\nreturn 42;" });
-    let mut screen = Screen::start(rig.script(Script::new().calls("run_code", program).says("Ran.")), &["--preset", "code"]);
+    let mut screen = Screen::start(
+        rig.script(Script::new().calls("run_code", program).says("Ran.")),
+        &["--preset", "code"],
+    );
     screen.ask("go", "Ran.").sees("    return 42;\n  │ ✓ Read a.txt\n  │ 42").sees(" · code · ").quit();
 }
 

@@ -21,8 +21,9 @@ use crate::{Error, Result};
 /// Bracketed paste, and the first level of kitty's keyboard protocol, which tells Shift-Enter from Enter.
 const MODES_ON: &str = "\x1b[?2004h\x1b[>1u";
 const MODES_OFF: &str = "\x1b[<u\x1b[?2004l";
-/// What a frame that was cut short may have left: held updates, a pen, no wrapping, a hidden cursor.
-const MEND: &str = "\x1b[?2026l\x1b[0m\x1b[?7h\x1b[?25h";
+/// What a frame that was cut short may have left: held updates, no wrapping, a hidden cursor.
+const MEND: &str = "\x1b[?2026l\x1b[?7h\x1b[?25h";
+const PLAIN_PEN: &str = "\x1b[0m";
 const CLEAR_BELOW: &str = "\r\n\x1b[J";
 const ALTERNATE_ON: &str = "\x1b[?1049h";
 const ALTERNATE_OFF: &str = "\x1b[?1049l";
@@ -173,7 +174,8 @@ impl Tty {
 
     fn leave(&self) -> io::Result<()> {
         let screen = if self.is_alternate.swap(false, SeqCst) { ALTERNATE_OFF } else { "" };
-        let printed = print(&[screen, MEND, MODES_OFF, CLEAR_BELOW].concat());
+        let pen = if has_colour() { PLAIN_PEN } else { "" };
+        let printed = print(&[screen, pen, MEND, MODES_OFF, CLEAR_BELOW].concat());
         termios::tcsetattr(&self.keyboard, OptionalActions::Now, &self.original)?;
         printed
     }

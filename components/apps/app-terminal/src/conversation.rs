@@ -11,8 +11,8 @@ use tenon_sdk::{Error, Result, State};
 
 use crate::{commands, session, ui};
 
-/// A line of the queue is being dealt with.
-static IS_TAKING: State<bool> = State::new(false);
+/// A line of the queue is being dealt with, or the first agent has yet to start.
+static IS_TAKING: State<bool> = State::new(true);
 static INTERRUPTION: State<Option<oneshot::Sender<()>>> = State::new(None);
 
 pub fn submit(line: String) {
@@ -36,10 +36,15 @@ pub fn enqueue(line: String) {
     resume_queue();
 }
 
+/// The first agent is ready for what was typed meanwhile.
+pub fn begin() {
+    IS_TAKING.set(false);
+    resume_queue();
+}
+
 /// Takes what waits, in order, for as long as no turn runs.
 pub fn resume_queue() {
-    let is_open = || session::current().is_ok() || ui::peek(|ui| !ui.settings.model.is_empty());
-    if !is_open() || IS_TAKING.with(|is_taking| std::mem::replace(is_taking, true)) {
+    if IS_TAKING.with(|is_taking| std::mem::replace(is_taking, true)) {
         return;
     }
     ui::spawn(async {

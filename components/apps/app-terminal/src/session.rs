@@ -7,7 +7,7 @@ use tenon_app::{commands, flags};
 use tenon_log::line::{self, Envelope};
 use tenon_sdk::agents::{self, Agent};
 use tenon_sdk::types::{AgentOptions, Event, History, Route};
-use tenon_sdk::{Error, Result, Scope, State, consent, llm_models, session_archive, session_keeper};
+use tenon_sdk::{Error, Result, Scope, State, consent, llm_models, scopes, session_archive, session_keeper};
 
 use crate::input::completion;
 use crate::show::status::Settings;
@@ -33,6 +33,8 @@ pub enum Arrival {
 static CURRENT: State<Option<Rc<Session>>> = State::new(None);
 /// While a session is being opened, events wait here: its id is not known yet, nor its log read.
 static WITHHELD: State<Option<Vec<(String, Vec<Event>)>>> = State::new(None);
+/// The sessions that this process has made. One that is left unused is deleted.
+static MADE: State<Vec<String>> = State::new(Vec::new());
 
 pub fn current() -> Result<Rc<Session>> {
     CURRENT.get().ok_or_else(|| Error::failed("NO_AGENT", "no session is open; /new starts one"))
@@ -65,6 +67,10 @@ pub async fn open_first(options: AgentOptions) -> Result<()> {
     open(options, true).await
 }
 
+pub fn note_made(id: &str) {
+    MADE.with(|made| made.push(id.into()));
+}
+
 /// With the model that the session last used.
 pub async fn resume(id: String) -> Result<()> {
     let max_steps = current().ok().and_then(|session| session.options.max_steps);
@@ -83,8 +89,28 @@ pub async fn switch(history: History, preset: Option<String>, arrival: Arrival) 
 pub async fn change_permission(level: &str) -> Result<()> {
     let options = next_options(History::Resume(current()?.id.clone())).await;
     consent::choose_level(level)?;
+    reopen(options, commands::permission_changed(level)).await
+}
+
+async fn reopen(options: AgentOptions, note: String) -> Result<()> {
     CURRENT.set(None);
-    arrive(options, Arrival::Quiet(commands::permission_changed(level))).await
+    ui::errand("Opening the session", once_unlocked(|| open(options.clone(), false))).await?;
+    ui::say(note);
+    Ok(())
+}
+
+/// An agent ends when a plugin that it stands on fails or is replaced. Its log is enough to go on.
+async fn outlive(scope: Scope) -> Result<()> {
+    scope.cancelled().await;
+    scopes::own().settled().await;
+    if !is_at(&scope) {
+        return Ok(());
+    }
+    let Settings { provider, model, effort: reasoning_effort, .. } = ui::peek(|ui| ui.settings.clone());
+    let route = Route { provider: Some(provider), model: Some(model), reasoning_effort, ..Route::default() };
+    let options = AgentOptions { route, ..next_options(History::Resume(current()?.id.clone())).await };
+    ui::with(|ui| ui.transcript.end_turn());
+    Box::pin(reopen(options, "The agent was restarted, as a plugin that it needs was.".into())).await
 }
 
 /// Ends the agent. Returns its session's id, unless that was never used and has been deleted.
@@ -143,6 +169,7 @@ async fn open(options: AgentOptions, reprints: bool) -> Result<()> {
         for (_, events) in withheld.iter_mut().filter(|(id, _)| *id == session.id) {
             events.retain(|event| event.seq >= next_seq);
         }
+        ui::spawn(outlive(session.scope.share()));
         CURRENT.set(Some(Rc::new(session)));
         ui::with(|ui| ui.transcript.replace(transcript, reprints));
     });
@@ -154,14 +181,13 @@ async fn open(options: AgentOptions, reprints: bool) -> Result<()> {
 
 /// Also gives what the log holds, and the seq that follows it.
 async fn start(options: AgentOptions) -> Result<(Session, Transcript, u64)> {
-    let starting = || agents::start(options.clone());
-    // An agent that has just been dropped may still hold the log.
-    let was_open = ui::peek(|ui| !ui.settings.model.is_empty()) && current().is_err();
-    let agent = if was_open { once_unlocked(starting).await? } else { starting().await? };
+    let agent = agents::start(options.clone()).await?;
     let (id, scope) = (agent.id().await?, agent.scope().await?);
     let (mut transcript, mut next_seq) = (Transcript::new(ui::peek(|ui| ui.prices.clone())), 0);
     let mut preset = options.preset.clone();
-    if options.history != History::Fresh {
+    if options.history == History::Fresh {
+        note_made(&id);
+    } else {
         let (header, pages) = session_archive::read(&scope, id.clone(), 0).await?;
         preset.get_or_insert(header.preset);
         while let Some(page) = pages.next().await? {
@@ -179,17 +205,16 @@ async fn start(options: AgentOptions) -> Result<(Session, Transcript, u64)> {
             }
         }
     }
-    let (preset, _) = tenon_sdk::scopes::open_preset(preset).await?;
+    let (preset, _) = scopes::open_preset(preset).await?;
     Ok((Session { agent, id, scope, preset, options }, transcript, next_seq))
 }
 
 /// Otherwise `--continue` would find the empty session, and not the one before it.
 async fn discard(session: Rc<Session>) {
     let id = session.id.clone();
-    let is_own = session.options.history == History::Fresh;
     drop(session);
-    if is_own {
-        let scope = tenon_sdk::scopes::own();
+    if MADE.get().contains(&id) {
+        let scope = scopes::own();
         once_unlocked(|| session_keeper::delete(&scope, id.clone())).await.ok();
     }
 }

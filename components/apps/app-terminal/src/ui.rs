@@ -104,7 +104,8 @@ impl Ui {
         let mut foot = Frame::default();
         foot.add([Line::default()]);
         if self.menus.is_open() {
-            let rings = self.menus.draw(columns, rows.saturating_sub(1), &mut finished, &mut foot);
+            let rings = self.menus.settle(!self.composer.editor.is_empty());
+            self.menus.draw(columns, rows.saturating_sub(1), &mut finished, &mut foot);
             self.signals += if rings && !self.is_silent { "\x07" } else { "" };
         } else {
             foot.append(self.composer.frame(self.is_working(), columns, rows));

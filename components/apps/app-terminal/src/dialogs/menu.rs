@@ -17,6 +17,8 @@ use crate::ui;
 /// A menu that comes unbidden takes no key until it has been shown, with the keyboard still, for this
 /// long. So nothing that was being typed for the agent can answer it.
 const SETTLE: Duration = Duration::from_millis(400);
+/// With a message half written, a pause is more likely one for thought.
+const SETTLE_OVER_DRAFT: Duration = Duration::from_millis(1500);
 const MAX_LIST_ROWS: usize = 12;
 const MAX_LABEL_COLUMNS: usize = 60;
 
@@ -154,6 +156,10 @@ impl Menus {
     /// False if the key is for the composer.
     pub fn press(&mut self, key: &Key) -> bool {
         let Some(open) = self.0.front_mut() else { return false };
+        // Any other letter shows that the person is still writing to the agent.
+        if let (Key::Char(letter), true, Typing::Shortcuts) = (key, open.menu.is_unbidden, open.menu.typing) {
+            open.is_ready &= open.shortcut(*letter).is_some();
+        }
         match key {
             Key::Ctrl('o') => return false,
             Key::Ctrl('c') if open.menu.is_unbidden => return false,
@@ -172,19 +178,17 @@ impl Menus {
         true
     }
 
-    /// True if this is the first sight of a menu that came unbidden.
-    pub fn draw(
-        &mut self,
-        columns: usize,
-        height: usize,
-        finished: &mut Vec<Line>,
-        frame: &mut Frame,
-    ) -> bool {
+    /// Call it as the first menu is about to be drawn. True if that came unbidden and is new.
+    pub fn settle(&mut self, has_draft: bool) -> bool {
         let Some(open) = self.0.front_mut() else { return false };
         let is_new = open.calm_since.is_none();
-        open.is_ready |= open.calm_since.get_or_insert_with(Instant::now).elapsed() >= SETTLE;
-        open.draw(columns, height, finished, frame);
+        let calm = open.calm_since.get_or_insert_with(Instant::now).elapsed();
+        open.is_ready |= calm >= if has_draft { SETTLE_OVER_DRAFT } else { SETTLE };
         is_new && open.menu.is_unbidden
+    }
+
+    pub fn draw(&mut self, columns: usize, height: usize, finished: &mut Vec<Line>, frame: &mut Frame) {
+        self.0.front_mut().into_iter().for_each(|open| open.draw(columns, height, finished, frame));
     }
 }
 

@@ -5,20 +5,23 @@ use std::pin::pin;
 use tenon_sdk::futures::future::{Either, select};
 use tenon_sdk::question_desk::{self, Pending};
 use tenon_sdk::types::{Answer, Question};
-use tenon_sdk::{Error, Result};
+use tenon_sdk::{Error, Result, scopes};
 
 use super::menu::{self, Item, Menu, Reply};
 use crate::ui;
 
+/// Attends again if the provider restarts. With none, nothing can ask.
 pub async fn attend() -> Result<()> {
-    let desk = match question_desk::attend().await {
-        // With no provider, nothing can ask.
-        Err(Error::Unavailable(_)) => return Ok(()),
-        desk => desk?,
-    };
-    loop {
-        put(&desk.next().await?).await.unwrap_or_else(|error| ui::complain(&error));
+    while let Ok(desk) = question_desk::attend().await {
+        loop {
+            match desk.next().await {
+                Ok(pending) => put(&pending).await.unwrap_or_else(|error| ui::complain(&error)),
+                Err(Error::Unavailable(_)) => break scopes::own().settled().await,
+                Err(error) => return Err(error),
+            }
+        }
     }
+    Ok(())
 }
 
 async fn put(pending: &Pending) -> Result<()> {

@@ -94,6 +94,7 @@ pub async fn go_to_copy(cut: Cut, preset: Option<String>, arrival: Arrival) -> R
         let options = ForkOptions { cut, moves_here: false, preset: preset.clone(), delegation_depth: None };
         session_keeper::fork(&session.scope, session.id.clone(), options).await?
     };
+    session::note_made(&copied.id);
     session::switch(History::Resume(copied.id), preset, arrival).await?;
     copied.remarks.into_iter().for_each(ui::say);
     Ok(())

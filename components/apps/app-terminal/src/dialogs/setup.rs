@@ -32,7 +32,7 @@ pub async fn start(options: AgentOptions) -> Result<()> {
         }
         opened => opened?,
     }
-    conversation::resume_queue();
+    conversation::begin();
     Ok(())
 }
 

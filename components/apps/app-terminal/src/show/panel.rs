@@ -16,8 +16,11 @@ pub fn lines(ui: &Ui, columns: usize, height: usize) -> Vec<Line> {
         let line = Line::of(&format!("{kind} "), Style::DIM).with(&glimpse(text, columns), Style::PLAIN);
         if note.is_empty() { line } else { line.with(&format!(" · {note}"), Style::DIM) }
     };
-    let steers =
-        status.queued.iter().map(|it| row(if it.steers { "↳ steer:" } else { "↳ next:" }, &it.text, ""));
+    let steers = status
+        .queued
+        .iter()
+        .skip(ui.transcript.opening_message().iter().len())
+        .map(|it| row(if it.steers { "↳ steer:" } else { "↳ next:" }, &it.text, ""));
     let queued = ui.queue.iter().map(|text| row("↳ next:", text, ""));
     let todos = status.todos.iter().filter(|todo| status.running && todo.status != TodoState::Completed);
     let goal = status.goal.iter().filter(|goal| goal.phase != "complete");

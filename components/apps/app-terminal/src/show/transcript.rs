@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::mem::take;
 use std::time::Instant;
 
-use tenon_app::view::{Call, CallState, Level, Part, Prices, Status, Update, View};
+use tenon_app::view::{Call, CallState, Level, Part, Prices, Queued, Status, Update, View};
 use tenon_sdk::types::{Delta, Event};
 
 use super::call::Shown;
@@ -40,6 +40,8 @@ pub struct Transcript {
     /// Each turn that the person started, with their message.
     pub turns: Vec<(u64, String)>,
     turn: u64,
+    /// The turn has taken its first step.
+    is_under_way: bool,
     /// The title of each subagent's latest call, by its session.
     pub delegated: BTreeMap<String, String>,
 }
@@ -64,6 +66,7 @@ impl Transcript {
             turn_started: None,
             turns: Vec::new(),
             turn: 0,
+            is_under_way: false,
             delegated: BTreeMap::new(),
         }
     }
@@ -102,6 +105,11 @@ impl Transcript {
         self.turn > 0 || !self.status().queued.is_empty()
     }
 
+    /// The message that is about to start a turn. It is drawn where it will stay.
+    pub fn opening_message(&self) -> Option<&Queued> {
+        self.status().queued.first().filter(|message| !message.steers && !self.is_under_way)
+    }
+
     pub fn is_thinking(&self) -> bool {
         !self.thought.is_empty()
     }
@@ -113,6 +121,7 @@ impl Transcript {
     }
 
     pub fn apply(&mut self, event: &Event) {
+        self.is_under_way |= event.type_ == "step/start";
         for update in self.view.apply(event) {
             self.update(update);
         }
@@ -145,6 +154,12 @@ impl Transcript {
         }
     }
 
+    pub fn end_turn(&mut self) {
+        self.end_reply(None);
+        self.calls.clear();
+        (self.view.status.running, self.is_under_way) = (false, false);
+    }
+
     pub fn printed(&mut self, call_id: &str, text: &str) {
         self.calls.iter_mut().filter(|shown| shown.call.id == call_id).for_each(|shown| shown.print(text));
     }
@@ -173,6 +188,11 @@ impl Transcript {
     /// The last `height` rows of what is under way.
     pub fn unfinished(&self, columns: usize, height: usize) -> Vec<Line> {
         let mut lines = self.reply.open.clone();
+        if let Some(message) = self.opening_message() {
+            lines.push(Line::default());
+            lines
+                .extend(Entry::User { text: message.text.clone(), images: 0 }.lines(columns, Detail::Folded));
+        }
         if self.is_thinking() {
             let room = inside(columns, 2);
             let mut thought =
@@ -192,8 +212,7 @@ impl Transcript {
         match update {
             Update::TurnStarted { turn } => (self.turn, self.turn_started) = (turn, Some(Instant::now())),
             Update::TurnEnded { reason, problem, .. } => {
-                self.end_reply(None);
-                self.calls.clear();
+                self.end_turn();
                 let level = if reason == "error" { Level::Error } else { Level::Warning };
                 problem.into_iter().for_each(|problem| self.add(Entry::Notice(level, problem)));
             }
@@ -208,6 +227,11 @@ impl Transcript {
                     self.thought = reasoning;
                 }
                 self.end_reply(Some(text));
+            }
+            Update::Context { source, text } => {
+                news(&source, &text)
+                    .into_iter()
+                    .for_each(|news| self.add(Entry::Notice(Level::Info, news.into())));
             }
             Update::ReplyDiscarded => self.end_reply(None),
             Update::CallStarted(call) | Update::CallChanged(call) => self.change_call(call),
@@ -268,5 +292,16 @@ impl Transcript {
     fn keep(&mut self, entry: Entry) {
         self.kept.push_back(entry);
         self.kept.drain(..self.kept.len().saturating_sub(MAX_KEPT));
+    }
+}
+
+/// Why the agent speaks with no word from the person.
+fn news<'a>(source: &str, text: &'a str) -> Option<&'a str> {
+    match source {
+        "job" => text.lines().find(|line| !line.starts_with('<'))?.split(" `job_output`").next(),
+        "schedule" => Some("A scheduled prompt has fallen due."),
+        "goal" => Some("Going on with the goal."),
+        "subagent-settled" => Some("A subagent has reported back."),
+        _ => None,
     }
 }
