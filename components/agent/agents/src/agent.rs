@@ -38,9 +38,11 @@ pub struct Agent {
     last_end: RefCell<Option<TurnEnd>>,
     idle_waiters: RefCell<Vec<oneshot::Sender<()>>>,
     closing: Cell<bool>,
-    _session: Session,
+    /// Locked while it closes.
+    pub is_closed: Mutex<bool>,
+    session: Cell<Option<Session>>,
     /// Dropping it ends every command that the agent started.
-    _place: Canceller,
+    pub place: Canceller,
 }
 
 impl Agent {
@@ -57,8 +59,9 @@ impl Agent {
             last_end: RefCell::default(),
             idle_waiters: RefCell::default(),
             closing: Cell::new(false),
-            _session: session,
-            _place: place,
+            is_closed: Mutex::new(false),
+            session: Some(session).into(),
+            place,
         }
     }
 
@@ -180,6 +183,10 @@ impl Agent {
         }
         self.holds.clear();
         agent_disposed::disposed(&self.settings.scope).await.ok();
+        if let Some(session) = self.session.take() {
+            // Awaited, so that the session can be opened again as soon as the agent has gone.
+            Session::dispose(session).await;
+        }
     }
 
     fn begin_due_turn(&self) -> Option<Rc<Turn>> {

@@ -117,10 +117,18 @@ impl agents::GuestAgent for Handle {
         Ok(self.0.holds.reasons())
     }
 
+    async fn close(&self) -> Result<()> {
+        let mut is_closed = self.0.is_closed.lock().await;
+        if !std::mem::replace(&mut *is_closed, true) {
+            self.0.close().await;
+            self.0.place.cancel();
+            AGENTS.remove(&self.0.settings.scope);
+        }
+        Ok(())
+    }
+
     async fn dispose(this: agents::Agent) {
-        let Self(agent) = this.get();
-        agent.close().await;
-        AGENTS.remove(&agent.settings.scope);
+        this.get::<Self>().close().await.ok();
     }
 }
 

@@ -9,7 +9,7 @@ use tenon_log::{Reader, State};
 use tenon_sdk::futures::future::join;
 use tenon_sdk::futures::lock::Mutex;
 use tenon_sdk::persistence::{self, Log};
-use tenon_sdk::types::{Header, Item};
+use tenon_sdk::types::{Event, Header, Item};
 use tenon_sdk::{Result, Scope, session_event};
 
 use crate::batch::{self, Appended};
@@ -24,6 +24,8 @@ pub struct Journal {
     pub id: String,
     pub state: RefCell<State>,
     unsynced: RefCell<String>,
+    /// The repair, which listeners hear of with the first append.
+    unannounced: Cell<Vec<Event>>,
     bytes_since_checkpoint: Cell<usize>,
     /// Held while lines are stored, which keeps them in order.
     log: Mutex<Log>,
@@ -53,17 +55,26 @@ impl Journal {
         let journal = Self::new(id, state, reader.log);
         journal.bytes_since_checkpoint.set(bytes_read);
         journal.unsynced.replace(repaired.lines);
+        journal.unannounced.set(repaired.events);
         Ok(journal)
     }
 
     fn new(id: String, state: State, log: Log) -> Self {
-        let (unsynced, bytes_since_checkpoint) = Default::default();
-        Self { id, state: RefCell::new(state), unsynced, bytes_since_checkpoint, log: Mutex::new(log) }
+        let (unsynced, unannounced, bytes_since_checkpoint) = Default::default();
+        Self {
+            id,
+            state: RefCell::new(state),
+            unsynced,
+            unannounced,
+            bytes_since_checkpoint,
+            log: Mutex::new(log),
+        }
     }
 
     pub async fn append(&self, scope: &Scope, items: Vec<Item>, sync: bool) -> Result<()> {
         let Appended { events, lines } = batch::append(&mut self.state.borrow_mut(), items)?;
         self.unsynced.borrow_mut().push_str(&lines);
+        let events: Vec<_> = self.unannounced.take().into_iter().chain(events).collect();
 
         // Announced before anything is awaited, so that listeners hear of events in the log's order.
         let announce = async {
