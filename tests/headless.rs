@@ -1,6 +1,9 @@
 //! `tenon run`: the task, the answer, the exit code and what is shown on the way.
 
 mod json;
+mod outstanding;
+mod piped;
+mod schema;
 
 use std::io::Write;
 

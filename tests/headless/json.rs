@@ -61,3 +61,29 @@ fn every_failure_ends_with_an_error_line() {
     running.signal(Signal::TERM);
     assert_eq!(closing_error(running.finish().assert_code(143)), "ABORTED");
 }
+
+#[test]
+fn a_failure_before_the_app_runs_ends_with_an_error_line_too() {
+    let rig = Rig::new();
+    assert_eq!(
+        closing_error(rig.run(&["run", "--json", "--permission", "all", "go"]).assert_code(2)),
+        "USAGE"
+    );
+    assert_eq!(
+        closing_error(rig.run(&["run", "--json", "--patch", "absent.yml", "go"]).assert_code(2)),
+        "CONFIG"
+    );
+    assert_eq!(rig.run(&["run", "--patch", "absent.yml", "--", "--json"]).assert_code(2).stdout, "");
+}
+
+#[test]
+fn a_notice_is_a_line() {
+    let rig = Rig::new();
+    let busy = Reply::error(503, "too busy").header("retry-after", "0");
+    let run = rig.script(Script::new().then(busy).says("ok")).run(&["run", "--json", "go"]);
+    let notice = lines(&run).into_iter().find(|line| line["type"] == "notice").unwrap();
+    assert!(
+        notice["level"] == "warning" && notice["text"].as_str().unwrap().contains("too busy"),
+        "{notice}"
+    );
+}

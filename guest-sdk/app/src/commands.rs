@@ -59,12 +59,15 @@ pub async fn list(agent: &Agent, own: &[Own]) -> Vec<Command> {
         arguments: arguments.into(),
         summary: summary.into(),
     });
-    let of_agent = agent.commands().await.unwrap_or_default().into_iter();
-    let of_agent = of_agent.map(|(name, summary)| Command { name, arguments: String::new(), summary });
-    let mut all: Vec<_> = fixed.chain(of_agent).collect();
+    let mut all: Vec<_> = fixed.chain(of_agent(agent).await).collect();
     all.sort_by(|a, b| a.name.cmp(&b.name));
     all.dedup_by(|a, b| a.name == b.name);
     all
+}
+
+pub(crate) async fn of_agent(agent: &Agent) -> Vec<Command> {
+    let registered = agent.commands().await.unwrap_or_default().into_iter();
+    registered.map(|(name, summary)| Command { name, arguments: String::new(), summary }).collect()
 }
 
 /// Runs a line that none of the front end's `own` commands has taken. `scope` is the agent's.
@@ -109,7 +112,7 @@ pub fn model_name(route: &Route) -> String {
     format!("{}/{}", part(&route.provider), part(&route.model))
 }
 
-fn help(commands: &[Command]) -> String {
+pub(crate) fn help(commands: &[Command]) -> String {
     let line = |Command { name, arguments, summary }: &Command| {
         format!("{:24} {summary}", format!("/{name} {arguments}"))
     };

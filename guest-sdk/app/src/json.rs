@@ -5,6 +5,7 @@ use tenon_sdk::types::Block;
 
 use crate::escape::json_line;
 use crate::happening::Happening;
+use crate::view::Level;
 
 #[derive(Default)]
 pub struct Lines {
@@ -54,6 +55,14 @@ pub fn session(id: &str, cwd: &str) -> String {
 
 pub fn answer(text: &str) -> String {
     line(json!({ "type": "final", "text": text }))
+}
+
+pub fn structured_answer(output: &Value) -> String {
+    line(json!({ "type": "final", "text": output.to_string(), "output": output }))
+}
+
+pub fn notice(level: Level, text: &str) -> String {
+    line(json!({ "type": "notice", "level": level, "text": text }))
 }
 
 pub fn error(code: &str, message: &str) -> String {

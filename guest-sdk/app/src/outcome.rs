@@ -4,8 +4,8 @@ use tenon_sdk::Error;
 use tenon_sdk::console::{self, Channel, Signal};
 use tenon_sdk::types::TurnEnd;
 
-use crate::escape::printable;
-use crate::{Style, json};
+use crate::escape::{json_line, printable};
+use crate::{Answer, Style, json};
 
 const NOT_COMPLETED: u8 = 1;
 const BAD_USAGE: u8 = 2;
@@ -62,12 +62,16 @@ impl Outcome {
     }
 
     /// Returns the exit code.
-    pub async fn report(self, style: Style, answer: &str) -> u8 {
-        let last_words = match (style, &self.error) {
-            (Style::Json, None) => json::answer(answer),
-            (Style::Json, Some(error)) => json::error(error.code(), &error.to_string()),
-            _ if !self.has_answer || answer.is_empty() => String::new(),
-            _ => printable(answer) + if answer.ends_with('\n') { "" } else { "\n" },
+    pub async fn report(self, style: Style, answer: &Answer) -> u8 {
+        let last_words = match (style, &self.error, answer) {
+            (Style::Json, Some(error), _) => json::error(error.code(), &error.to_string()),
+            (Style::Json, None, Answer::Text(text)) => json::answer(text),
+            (Style::Json, None, Answer::Json(value)) => json::structured_answer(value),
+            (_, None, Answer::Json(value)) => json_line(&value.to_string()),
+            (_, _, Answer::Text(text)) if self.has_answer && !text.is_empty() => {
+                printable(text) + if text.ends_with('\n') { "" } else { "\n" }
+            }
+            _ => String::new(),
         };
         if let Err(error) = console::write(Channel::Stdout, last_words).await
             && error.code() != "CLOSED"

@@ -1,49 +1,85 @@
 //! What a person sees on standard error while the task runs.
 
-use serde_json::Value;
-
 use crate::escape::{glimpse, printable};
-use crate::happening::{Call, Happening};
+use crate::happening::Happening;
+use crate::view::{self, Call, Goal, Level, Part, Status, Todo, TodoState, Update};
 
 const WIDTH: usize = 100;
-
-/// The arguments that best say what a call is about.
-const SUBJECTS: [&str; 6] = ["command", "pattern", "file_path", "path", "name", "topic"];
 
 /// The work as it goes: the model's remarks, its calls, and those that failed.
 pub fn work(happening: &Happening) -> String {
     match happening {
         // A reply without calls is the answer, which goes to standard output.
-        Happening::Replied { reply, .. } if reply.tool_calls().next().is_some() => {
-            match reply.text().trim() {
-                "" => String::new(),
-                remark => printable(remark) + "\n",
-            }
-        }
-        Happening::Compacting => "Summarising the conversation to make room.\n".into(),
-        Happening::Called(call) => {
-            format!("> {} {}\n", glimpse(&call.name, WIDTH), glimpse(&subject(call), WIDTH))
-        }
-        Happening::Answered(result) if result.is_error => format!("  {}\n", glimpse(&result.text(), WIDTH)),
+        Happening::Replied { reply, .. } if reply.tool_calls().next().is_some() => remark(&reply.text()),
+        Happening::Compacting => remark(view::COMPACTING),
+        Happening::Called(call) => called(&call.name, &view::subject(&call.name, &call.input())),
+        Happening::Answered(result) if result.is_error => outcome(&result.text()),
         _ => String::new(),
     }
 }
 
 /// What is told in every style, since it explains a wait or something missing.
 pub fn warning(happening: &Happening) -> String {
-    if let Happening::Notice(notice) = happening {
-        let field = |name| printable(notice[name].as_str().unwrap_or_default());
-        return format!("{}: {}\n", field("level"), field("text"));
+    match happening {
+        Happening::Notice(data) => {
+            notice(Level::named(data["level"].as_str()), data["text"].as_str().unwrap_or_default())
+        }
+        Happening::Retrying(data) => notice(Level::Warning, &view::retry(data)),
+        _ => String::new(),
     }
-    let Happening::Retrying(retry) = happening else { return String::new() };
-    let cause = glimpse(retry["failure"]["message"].as_str().unwrap_or("the request failed"), 3 * WIDTH);
-    let number = |name| retry[name].as_u64().unwrap_or_default();
-    let (count, limit, delay) = (number("retry"), number("maxRetries"), number("delayMs"));
-    format!("warning: {cause} (retry {count} of {limit} in {}.{} s)\n", delay / 1000, delay % 1000 / 100)
 }
 
-fn subject(call: &Call) -> String {
-    let input = call.input();
-    let subject = SUBJECTS.iter().find_map(|name| input.get(name).and_then(Value::as_str));
-    subject.map_or_else(|| input.to_string(), String::from)
+pub(crate) fn notice(level: Level, text: &str) -> String {
+    let level = match level {
+        Level::Info => "info",
+        Level::Warning => "warning",
+        Level::Error => "error",
+    };
+    format!("{level}: {}\n", printable(text))
+}
+
+/// As [`work`], with what only the view knows: outcomes, calls within calls, todos and the goal.
+pub(crate) fn update(update: &Update, status: &Status) -> String {
+    let indent = |call: &Call| if call.parent.is_some() { "  " } else { "" };
+    match update {
+        Update::Reply { text, is_last: false, .. } => remark(text),
+        Update::CallStarted(call) => indent(call).to_owned() + &called(&call.tool, &call.subject),
+        Update::CallChanged(call) => match (&call.error_code, &call.summary) {
+            (Some(_), _) => indent(call).to_owned() + &outcome(&call.output),
+            (None, Some(summary)) => indent(call).to_owned() + &outcome(summary),
+            (None, None) => String::new(),
+        },
+        Update::Notice { level, text } => notice(*level, text),
+        Update::Status { part: Part::Todos } => status.todos.iter().map(todo).collect(),
+        Update::Status { part: Part::Goal } => status.goal.iter().map(goal).collect(),
+        _ => String::new(),
+    }
+}
+
+fn remark(text: &str) -> String {
+    match text.trim() {
+        "" => String::new(),
+        remark => printable(remark) + "\n",
+    }
+}
+
+fn called(tool: &str, subject: &str) -> String {
+    format!("> {}\n", format!("{} {}", glimpse(tool, WIDTH), glimpse(subject, WIDTH)).trim_end())
+}
+
+fn outcome(text: &str) -> String {
+    format!("  {}\n", glimpse(text, WIDTH))
+}
+
+fn todo(Todo { content, status }: &Todo) -> String {
+    let mark = match status {
+        TodoState::Pending => ' ',
+        TodoState::InProgress => '>',
+        TodoState::Completed => 'x',
+    };
+    outcome(&format!("[{mark}] {content}"))
+}
+
+fn goal(Goal { objective, phase, rounds, .. }: &Goal) -> String {
+    outcome(&format!("goal {phase}, round {rounds}: {objective}"))
 }

@@ -67,7 +67,15 @@ impl Arguments {
         let words = std::env::args_os()
             .skip(1)
             .map(|word| word.into_string().map_err(|word| anyhow!("the argument {word:?} is not UTF-8")));
-        Ok(Self::parse(words.collect::<Result<Vec<_>>>()?.into_iter()).unwrap_or_else(|error| error.exit()))
+        Ok(Self::parse(words.collect::<Result<Vec<_>>>()?.into_iter()).unwrap_or_else(|mistake| {
+            if mistake.use_stderr() {
+                crate::output::closing_line(
+                    "USAGE",
+                    &mistake.to_string().trim_start_matches("error: ").trim_end(),
+                );
+            }
+            mistake.exit()
+        }))
     }
 
     pub fn parse(mut words: impl Iterator<Item = String>) -> Result<Self, clap::Error> {

@@ -45,7 +45,7 @@ const BAD_USAGE: u8 = 2;
 pub fn main() -> ExitCode {
     tenon_os::sandbox::serve_if_requested();
     ExitCode::from(run().unwrap_or_else(|error| {
-        output::error(&error);
+        output::last_error("CONFIG", &error);
         BAD_USAGE
     }))
 }

@@ -19,6 +19,20 @@ pub fn error(error: &dyn Display) {
     note(&format_args!("error: {error:#}"));
 }
 
+/// The error that ends the process.
+pub fn last_error(code: &str, cause: &dyn Display) {
+    closing_line(code, cause);
+    error(cause);
+}
+
+/// A script that has asked for `--json` can count on a line, even if no app is there to print it.
+pub fn closing_line(code: &str, cause: &dyn Display) {
+    if std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json") {
+        let line = serde_json::json!({ "type": "error", "code": code, "message": format!("{cause:#}") });
+        let _ = print(&format_args!("{line}\n"));
+    }
+}
+
 /// A line on standard error. It may quote files and plugins, so control characters are shown, not
 /// sent to the terminal.
 pub fn note(note: &dyn Display) {

@@ -71,15 +71,15 @@ impl Parameters {
             return Ok(ToolCall { arguments: arguments.to_string(), ..call });
         }
 
-        let (schemas, index) =
-            self.compiled.get_or_init(|| compile(self.schema.clone())).as_ref().map_err(|why| {
-                Error::failed(
-                    "INVALID_TOOL",
-                    format!("`{name}` cannot be used, as its schema is invalid: {why}"),
-                )
-            })?;
+        let (schemas, index) = self.validator().map_err(|why| {
+            Error::failed("INVALID_TOOL", format!("`{name}` cannot be used, as its schema is invalid: {why}"))
+        })?;
         schemas.validate(&arguments, *index).map_err(|error| invalid(describe(&error)))?;
         Ok(ToolCall { arguments: arguments.to_string(), ..call })
+    }
+
+    pub fn validator(&self) -> Result<&(Schemas, SchemaIndex), &String> {
+        self.compiled.get_or_init(|| compile(self.schema.clone())).as_ref()
     }
 
     /// Models add arguments that a tool does not have, and write `null` for those they leave out.

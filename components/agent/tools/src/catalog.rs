@@ -49,6 +49,10 @@ pub fn register(scope: Option<&Scope>, definition: Definition) -> Result<Registe
     let is_child = plugins::caller().is_some_and(|owner| owner.is_child());
     let parameters =
         Parameters::new(&definition.schema.parameters, is_child).map_err(|why| refuse(&name, &why))?;
+    // One agent's tool usually has a schema that was given just now, by someone who can still mend it.
+    if scope.is_some() {
+        parameters.validator().map_err(|why| refuse(&name, &format!("its schema is invalid: {why}")))?;
+    }
     let details = Details { definition, parameters };
     match scope {
         Some(scope) => TOOLS.add_at(scope, name, details, bytes),

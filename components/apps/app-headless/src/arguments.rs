@@ -6,12 +6,16 @@ use tenon_sdk::types::AgentOptions;
 
 pub enum Command {
     Help,
-    /// With no task, it comes from standard input.
-    Run {
-        options: AgentOptions,
-        task: Option<String>,
-        images: Vec<String>,
-    },
+    Run(AgentOptions, Request),
+}
+
+pub struct Request {
+    /// With none, the task comes from standard input.
+    pub words: Option<String>,
+    /// A `-` stood before or after them.
+    pub reads_input: bool,
+    pub images: Vec<String>,
+    pub schema: Option<String>,
 }
 
 /// Answers even for arguments that do not parse, whose error is then a JSON line too.
@@ -21,18 +25,23 @@ pub fn wants_json(arguments: &[String]) -> bool {
 
 pub fn parse(arguments: Vec<String>) -> Result<Command, lexopt::Error> {
     let mut options = flags::defaults();
-    let (mut words, mut images) = (Vec::new(), Vec::new());
+    let (mut words, mut images, mut schema) = (Vec::new(), Vec::new(), None);
     let mut parser = lexopt::Parser::from_args(arguments);
     while let Some(argument) = parser.next()? {
         match argument {
             Short('h') | Long("help") => return Ok(Command::Help),
             Long("json") => {}
             Long("image") => images.push(parser.value()?.string()?),
+            Long("output-schema") => schema = Some(parser.value()?.string()?),
             Long(name) => flags::apply(String::from(name), &mut parser, &mut options)?,
             Value(word) => words.push(word.string()?),
             _ => return Err(argument.unexpected()),
         }
     }
-    let task = (!words.is_empty() && words != ["-"]).then(|| words.join(" "));
-    Ok(Command::Run { options, task, images })
+    let (words, reads_input) = match &words[..] {
+        [rest @ .., dash] | [dash, rest @ ..] if dash == "-" => (rest, true),
+        all => (all, false),
+    };
+    let words = (!words.is_empty()).then(|| words.join(" "));
+    Ok(Command::Run(options, Request { words, reads_input, images, schema }))
 }

@@ -13,12 +13,15 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::Value;
+use tenon_log::line::Envelope;
 use tenon_sdk::types::Event;
 
 pub use self::call::{Call, CallState, Kind, Location};
 pub use self::diff::{Diff, DiffLine, LineKind};
 pub use self::status::{Goal, Job, Part, Queued, Status, Subagent, Todo, TodoState};
 pub use self::usage::{Price, Prices, Tokens, Usage};
+
+pub(crate) const COMPACTING: &str = "Summarising the conversation to make room.";
 
 /// What one event changes.
 #[derive(Clone, Debug, Serialize)]
@@ -110,6 +113,17 @@ impl View {
         }
     }
 
+    /// Takes a page of stored lines, as `session-archive` gives them, and shows `show` each update.
+    pub fn replay(&mut self, lines: &str, mut show: impl FnMut(&Self, Update)) {
+        for line in tenon_log::line::split(lines) {
+            let Ok(stored) = serde_json::from_str::<Envelope>(line) else { continue };
+            let (type_, data) = (stored.kind.to_string(), stored.data().into());
+            for update in self.apply(&Event { seq: stored.seq, time_ms: stored.time, type_, data }) {
+                show(self, update);
+            }
+        }
+    }
+
     /// The calls that have no outcome yet.
     pub fn open_calls(&self) -> impl Iterator<Item = &Call> {
         self.open.values()
@@ -178,9 +192,11 @@ impl View {
                 let call = self.approvals.remove(data["id"].as_str()?)?;
                 self.move_call(&call, CallState::Running)?
             }
-            "notice/show" => notice(Level::named(data["level"].as_str()), data["text"].as_str()?.into()),
+            tenon_sdk::notice::EVENT => {
+                notice(Level::named(data["level"].as_str()), data["text"].as_str()?.into())
+            }
             "llm/retry" => notice(Level::Warning, retry(data)),
-            "compaction/start" => notice(Level::Info, "Summarising the conversation to make room.".into()),
+            "compaction/start" => notice(Level::Info, COMPACTING.into()),
             "compaction/prune" => {
                 self.copies_due = data["shadowedSeqs"].as_array()?.len();
                 return None;
@@ -217,7 +233,7 @@ impl Said {
 }
 
 impl Level {
-    fn named(name: Option<&str>) -> Self {
+    pub(crate) fn named(name: Option<&str>) -> Self {
         match name {
             Some("error") => Self::Error,
             Some("warn" | "warning") => Self::Warning,
@@ -238,7 +254,11 @@ fn problem(reason: &Value) -> Option<String> {
     })
 }
 
-fn retry(data: &Value) -> String {
+pub(crate) fn subject(tool: &str, input: &Value) -> String {
+    tools::look(tool, input, call::Folders { workspace: ".", current: "." }).subject
+}
+
+pub(crate) fn retry(data: &Value) -> String {
     let cause = crate::glimpse(data["failure"]["message"].as_str().unwrap_or("the request failed"), 300);
     let number = |name| data[name].as_u64().unwrap_or_default();
     let (count, limit, delay) = (number("retry"), number("maxRetries"), number("delayMs"));

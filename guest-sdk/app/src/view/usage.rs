@@ -81,7 +81,7 @@ impl Tokens {
 }
 
 impl Usage {
-    pub(super) fn add(&mut self, tokens: Tokens, price: Option<&Price>) {
+    pub(crate) fn add(&mut self, tokens: Tokens, price: Option<&Price>) {
         self.total.add(tokens);
         let hits = self.total.cache_read_tokens.saturating_mul(100).checked_div(self.total.prompt());
         self.cache_hit_percent = hits.map(|percent| percent as u8);
