@@ -11,3 +11,9 @@ session:
 session replay:
   profile: replay
   about: Play a stored session through the real loop; needs no key
+acp:
+  profile: acp
+  about: Serve an editor, by the Agent Client Protocol
+sdk:
+  profile: sdk
+  about: Serve a program, by DeepSeek Harness's JSON-RPC

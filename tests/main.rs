@@ -3,6 +3,7 @@
 
 mod support;
 
+mod acp;
 mod approvals;
 mod authoring;
 mod code_mode;
@@ -31,6 +32,7 @@ mod reference;
 mod reload;
 mod rewind;
 mod scripts;
+mod sdk;
 mod security;
 mod sessions;
 mod shell;

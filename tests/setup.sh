@@ -27,12 +27,15 @@ python_packages=(
   mypy==2.5.0
   opentelemetry-proto==1.46.2
   protobuf==7.37.1
+  pydantic==2.14.4
   pytest==8.4.2
   ruff==0.17.8
 )
 node_packages=(
   @modelcontextprotocol/conformance@0.2.0-alpha.12
   @modelcontextprotocol/server-everything@2026.8.31
+  @agentclientprotocol/sdk@2.14.0
+  ajv@8.17.1
   componentize-qjs@0.5.0
   oxlint@1.100.0
   pyright@1.1.414
@@ -85,6 +88,8 @@ cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
 
 [[ -x $tools/bin/pip ]] || python3 -m venv "$tools"
 once python "$tools/bin/pip" install --quiet --disable-pip-version-check "${python_packages[@]}"
+# The client alone, since Tenon takes the place of the runtime that it would bring.
+once harness-sdk "$tools/bin/pip" install --quiet --disable-pip-version-check --no-deps deepseek-harness-sdk==0.2.1rc2
 once node npm install --global --prefix "$tools" --loglevel error --no-audit --no-fund "${node_packages[@]}"
 
 # The tests build plugin projects offline.

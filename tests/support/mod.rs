@@ -14,6 +14,7 @@ mod model;
 mod process;
 mod request;
 mod rig;
+mod rpc;
 pub mod saved;
 mod script;
 mod terminal;
@@ -28,6 +29,7 @@ pub use model::Model;
 pub use process::{Run, Running};
 pub use request::{Request, ToolResult};
 pub use rig::Rig;
+pub use rpc::Rpc;
 pub use script::{Reply, Script};
 pub use terminal::{CHOICES, PROMPT, Terminal};
 

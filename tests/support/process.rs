@@ -49,6 +49,10 @@ impl<'a> Running<'a> {
         self.stderr.wait_for(text);
     }
 
+    pub fn stderr_so_far(&self) -> String {
+        self.stderr.text()
+    }
+
     /// Waits for the exit, and checks that every request paired its calls with results.
     #[track_caller]
     pub fn finish(mut self) -> Run {

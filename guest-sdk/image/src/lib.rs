@@ -32,6 +32,11 @@ impl Picture {
         Self::of(file.path, &content)
     }
 
+    pub fn from_base64(name: &str, base64: &str) -> Result<Self> {
+        let undecodable = |error| Error::failed("NOT_AN_IMAGE", format!("{name} is not base64: {error}"));
+        Self::of(name.into(), &BASE64_STANDARD.decode(base64.trim()).map_err(undecodable)?)
+    }
+
     /// As `read`, for bytes from elsewhere. `path` names them.
     pub fn of(path: String, content: &[u8]) -> Result<Self> {
         let refuse = |code, why: &str| Err(Error::failed(code, format!("{path} {why}")));

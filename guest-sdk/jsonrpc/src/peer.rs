@@ -7,17 +7,18 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tenon_sdk::futures::FutureExt;
 use tenon_sdk::futures::channel::{mpsc, oneshot};
 
 /// An error on the wire.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Fault {
     pub code: i64,
     pub message: String,
+    #[serde(skip_serializing_if = "Value::is_null")]
     pub data: Value,
 }
 
@@ -113,9 +114,7 @@ impl Peer {
     pub fn respond(&self, id: Value, outcome: Result<Value, Fault>) {
         self.send(match outcome {
             Ok(result) => json!({ "jsonrpc": "2.0", "id": id, "result": result }),
-            Err(Fault { code, message, .. }) => {
-                json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } })
-            }
+            Err(fault) => json!({ "jsonrpc": "2.0", "id": id, "error": fault }),
         });
     }
 

@@ -25,6 +25,9 @@ pub struct Summary {
     pub model: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
+    /// Its parent is the agent that it works for, and not a session that it was forked from.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_subagent: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub imported_from: Option<String>,
     /// Why the log could not be read to its end.
@@ -41,6 +44,7 @@ impl Summary {
             created_at,
             updated_at: created_at,
             parent,
+            is_subagent: header.delegation_depth > 0,
             imported_from,
             ..Self::default()
         }

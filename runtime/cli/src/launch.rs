@@ -40,7 +40,11 @@ impl Blueprint {
         patches: &[PathBuf],
         demanded: Vec<String>,
     ) -> Result<Self> {
-        let rows = composition.rows(&variable)?;
+        let mut rows = composition.rows(&variable)?;
+        // Which files such a row is given depends on the folder, so each workspace mounts its own.
+        if composition.workspace() == Workspace::Any && !project.has_folder() {
+            rows.retain(|row| row.grants.settings.is_empty());
+        }
         let preset_rows = match composition.default_preset() {
             Some(name) => composition.preset(Some(name), &variable)?.1,
             None => Vec::new(),
@@ -196,7 +200,7 @@ async fn serve(
             bail!("{error}\n  --dump-config shows this profile's rows, one of which must be an app")
         }
         Err(error) => {
-            output::error(&error);
+            output::last_error("APP_FAILED", &error);
             Ok(FAILURE)
         }
     }

@@ -69,6 +69,10 @@ impl Finding {
         Self { standing, watched, trust: Some(trust), ..Self::default() }
     }
 
+    pub fn has_folder(&self) -> bool {
+        self.trust.is_some()
+    }
+
     /// Gives the rows of a composition, once it is patched, the files that they name.
     pub fn provide_settings(&mut self, composition: &mut Composition, home: &Path, kept: &Kept) {
         let Some(trust) = &self.trust else { return };
