@@ -188,6 +188,7 @@ fn a_job_is_in_the_sandbox_and_cannot_keep_an_approval() {
     let texts = rig.ask(script.says("Done."), "go").assert_code(0).tool_texts();
     assert_contains(&texts[0], "a background job cannot have `sandbox_permissions`");
     assert_contains(&texts[2], "Read-only file system");
+    assert_contains(&texts[2], "[the sandbox may be the cause: commands may write only in ");
     assert!(!rig.root.join("raised").exists() && !rig.root.join("plain").exists());
     assert!(rig.log().data_of("approval/asked").is_empty());
 }
@@ -198,7 +199,9 @@ fn a_preset_that_was_copied_without_jobs_keeps_its_bash() {
         "- { id: tool-jobs, disabled: true }\n- { id: tool-bash, grants: { import: [tenon:agent/shell] } }",
     );
     let rig = rig.patch("- { id: shell-local, grants: { provide: [tenon:agent/shell], process: true } }");
-    let texts = rig.ask(Script::new().runs("sleep 0.2; echo ran").starts("touch job").says("Done."), "go").tool_texts();
+    let texts = rig
+        .ask(Script::new().runs("sleep 0.2; echo ran").starts("touch job").says("Done."), "go")
+        .tool_texts();
     assert_eq!(texts[0], "ran\n");
     assert_contains(&texts[1], "tenon:agent/jobs");
     assert!(fs::read_dir(&rig.workspace).unwrap().next().is_none());

@@ -164,3 +164,10 @@ fn in_plan_mode_not_even_an_unsandboxed_hook_changes_the_workspace() {
     assert_contains(&run.last_request().user_text(), "\"permission_mode\":\"plan");
     assert!(!rig.path("made").exists());
 }
+
+#[test]
+fn a_hook_that_the_sandbox_stops_says_how_to_widen_it() {
+    let run = with_hooks(&[("Stop", "", "date >>~/hooks.log")]).ask(Script::new().says("Hi."), "hi");
+    assert_contains(&run.assert_code(0).stderr, "the sandbox may be the cause");
+    assert_contains(&run.stderr, "- { id: hooks, widen: { user: {");
+}

@@ -8,7 +8,9 @@ use tenon_sdk::futures::future::join_all;
 use tenon_sdk::serde_json::{Value, json};
 use tenon_sdk::text::one_line;
 use tenon_sdk::types::Item;
-use tenon_sdk::{Error, Result, Scope, notice, places, session_reader, session_writer, spawn_local};
+use tenon_sdk::{
+    Error, Result, Scope, notice, places, sandbox_cause, session_reader, session_writer, spawn_local,
+};
 
 use crate::agent::Agent;
 use crate::event::Event;
@@ -19,13 +21,6 @@ use crate::verdict::Verdict;
 /// An exiting process has only a moment.
 const SESSION_END_MS: u64 = 1_500;
 const SUMMARY_CHARS: usize = 500;
-const SANDBOX_SIGNS: [&str; 5] = [
-    "read-only file system",
-    "permission denied",
-    "network is unreachable",
-    "could not resolve",
-    "name resolution",
-];
 
 /// An occasion as one dialect has it.
 #[derive(Clone)]
@@ -164,11 +159,9 @@ fn explain(scope: &Scope, hook: &Hook, failure: &str, stderr: &str) -> String {
     if !stderr.is_empty() {
         text += &format!(": {stderr}");
     }
-    if scope.ceiling().sandboxed
-        && SANDBOX_SIGNS.iter().any(|sign| stderr.to_ascii_lowercase().contains(sign))
-    {
+    if let Some(rule) = sandbox_cause(scope, stderr) {
         text += &format!(
-            "\n  hooks run in the sandbox; to give it more, add to a patch: - {{ id: hooks, widen: {{ {}: {{ network: true, writable: [PATH] }} }} }}",
+            "\n  the sandbox may be the cause: {rule}\n  to give the hook more, add to a patch: - {{ id: hooks, widen: {{ {}: {{ network: true, writable: [PATH] }} }} }}",
             hook.owner()
         );
     }

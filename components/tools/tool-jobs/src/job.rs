@@ -40,7 +40,8 @@ pub struct Job {
     outcome: RefCell<Option<String>>,
     /// Each call that waits for the end holds a copy. It reports the end, so no message need do so.
     waiters: Rc<()>,
-    has_ended: Cell<bool>,
+    /// Set at once, with whether it failed by itself.
+    ending: Cell<Option<bool>>,
     changes: Changes,
 }
 
@@ -58,7 +59,7 @@ impl Job {
             facts[name] = value;
         }
         session_writer::append(scope, vec![Item::event(REGISTERED, &facts)], false).await?;
-        let (rest, killer, outcome, waiters, has_ended, changes) = Default::default();
+        let (rest, killer, outcome, waiters, ending, changes) = Default::default();
         let held = Some(process.clone()).into();
         let job = Rc::new(Self {
             id,
@@ -70,7 +71,7 @@ impl Job {
             killer,
             outcome,
             waiters,
-            has_ended,
+            ending,
             changes,
         });
         spawn_local(job.clone().settle(scope.share(), process));
@@ -80,9 +81,9 @@ impl Job {
     async fn settle(self: Rc<Self>, scope: Scope, process: Rc<ShellProcess>) {
         let was_planning = places::is_read_only(&scope);
         let exit = process.ended().await;
-        self.has_ended.set(true);
         let by_plan_mode = (places::is_read_only(&scope) != was_planning).then_some((Killer::PlanMode, None));
         let killer = self.killer.take().or(by_plan_mode);
+        self.ending.set(Some(killer.is_none() && exit != Ok(ShellExit::Code(0))));
         if killer.is_some() {
             // The shell may have gone politely and left the rest.
             process.kill().await.ok();
@@ -142,10 +143,14 @@ impl Job {
         self.outcome.borrow().is_none()
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.ending.get() == Some(true)
+    }
+
     /// Returns at the end of the job, or after `milliseconds`.
     pub async fn wait(&self, scope: &Scope, milliseconds: u64) -> Result<()> {
         let _waiting = self.waiters.clone();
-        if scope.within(milliseconds, self.settled()).await?.is_none() && self.has_ended.get() {
+        if scope.within(milliseconds, self.settled()).await?.is_none() && self.ending.get().is_some() {
             self.settled().await;
         }
         Ok(())
@@ -157,7 +162,7 @@ impl Job {
 
     /// What it has printed since the last time.
     pub async fn take_output(&self) -> Result<Option<Captured>> {
-        let process = self.process.borrow().clone().filter(|_| !self.has_ended.get());
+        let process = self.process.borrow().clone().filter(|_| self.ending.get().is_none());
         match process {
             Some(process) => process.take(false).await,
             None => {
@@ -169,7 +174,7 @@ impl Job {
 
     /// Returns once all that the job started is dead.
     pub async fn kill(&self, killer: Killer, reason: Option<String>) -> Result<()> {
-        let process = self.process.borrow().clone().filter(|_| !self.has_ended.get());
+        let process = self.process.borrow().clone().filter(|_| self.ending.get().is_none());
         if let Some(process) = process {
             self.killer.borrow_mut().get_or_insert((killer, reason));
             // A process that is exiting has only a moment in all.

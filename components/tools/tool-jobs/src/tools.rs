@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tenon_sdk::types::{Captured, Output};
-use tenon_sdk::{Result, Scope, Tool};
+use tenon_sdk::{Result, Scope, Tool, sandbox_cause};
 
 use crate::job::Killer;
 use crate::roster;
@@ -35,8 +35,20 @@ impl Tool for JobOutput {
             job.wait(scope, args.timeout_ms.unwrap_or(DEFAULT_WAIT_MS).min(MAX_WAIT_MS)).await?;
         }
         let printed = job.take_output().await?.filter(|printed| !printed.text.is_empty());
+        let cause = printed
+            .as_ref()
+            .filter(|_| job.has_failed())
+            .and_then(|printed| sandbox_cause(scope, &printed.text));
+        let hint = cause.map(|rule| {
+            format!("\n[the sandbox may be the cause: {rule}. Only a foreground call can ask for more]")
+        });
         let text = printed.map_or_else(|| "(no new output)".to_owned(), describe);
-        Ok(Output::text(format!("{}\n[{}]", text.strip_suffix('\n').unwrap_or(&text), job.status())))
+        Ok(Output::text(format!(
+            "{}\n[{}]{}",
+            text.strip_suffix('\n').unwrap_or(&text),
+            job.status(),
+            hint.unwrap_or_default()
+        )))
     }
 }
 
