@@ -9,8 +9,8 @@ rows: # These follow "which", where a project's patch changes the row.
   hooks: runs the commands of your hook files
   persona: tells the model how to behave
 settings: # These follow "asks to", where a project has the file.
-  .mcp.json: start or connect to these MCP servers, and offer their tools
-  .lsp.json: start these language servers
+  .mcp.json: connect to these MCP servers, or start them in the sandbox
+  .lsp.json: start these language servers in the sandbox
   .claude/settings.json: run these hooks
   .claude/settings.local.json: run these hooks
   .codex/hooks.json: run these hooks

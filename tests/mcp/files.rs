@@ -30,7 +30,7 @@ fn a_fresh_clones_servers_are_neither_started_nor_reached_until_they_are_trusted
     assert!(!rig.path("ran").exists() && theirs.request_count() == 0);
 
     let shown = rig.run(&["trust", "--yes"]).answer().to_owned();
-    assert_contains(&shown, ".mcp.json asks to start or connect to these MCP servers");
+    assert_contains(&shown, ".mcp.json asks to connect to these MCP servers");
     assert_contains(&shown, &format!("Send anything that the agent knows to: {}", theirs.url()));
     assert_eq!(offered(call(&rig, &[]).last_request()), ["mcp__local__echo"]);
     assert!(theirs.request_count() > 0);
