@@ -98,6 +98,7 @@ allow:
   append: add to the session's history, as if they had happened, events whose type matches
   replace: hide and rewrite the conversation, with messages whose type matches
   shadow: take the place of any tool, prompt section or command whose name matches
+  reach: send anything that it knows to the origins that your editor names for a
   place: move the working directory, or turn plan mode on and off, by the settings that match
   browse: read stored sessions
   env: read the environment variables that match

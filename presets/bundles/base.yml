@@ -342,7 +342,7 @@
           - tenon:agent/questions
           - tenon:agent/fs
           - tenon:agent/fs-writer
-        allow: { append: [notice/show] }
+        allow: { append: [notice/show], reach: [place] }
 
     - id: permissions
       name: permissions

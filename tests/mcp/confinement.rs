@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use serde_json::{Value, json};
 
 use super::{PATIENT, call, calling, configure, fake, with_fake};
-use crate::support::{Rig, assert_contains};
+use crate::support::{Rig, Terminal, assert_contains};
 
 /// Whether the server can write in the workspace, write outside it, and reach a port of this machine.
 #[track_caller]
@@ -60,4 +60,15 @@ fn an_untrusted_file_widens_not_even_a_server_of_the_users() {
     );
     assert_eq!(powers(&rig, "workspace-write"), [true, false, false]);
     assert_contains(&call(&rig, &[]).stderr, ".mcp.json is ignored");
+}
+
+#[test]
+fn plan_mode_confines_a_server_that_is_already_running() {
+    let rig = with_fake(json!({})).patch("- { id: plan-mode, config: { allow-tools: [mcp__s__echo] } }");
+    let mut terminal = Terminal::start(&rig, &[]);
+    for (command, outcome) in [("/mcp", "worked"), ("/plan on", "failed"), ("/plan off", "worked")] {
+        rig.script(calling(&[("mcp__s__echo", json!({ "write": "inside" }))]));
+        terminal.enter(command).enter("go").expect("Done.");
+        assert_contains(&rig.model.requests().pop().unwrap().tool_results().pop().unwrap().text, outcome);
+    }
 }

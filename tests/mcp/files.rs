@@ -114,13 +114,16 @@ fn the_users_server_wins_over_a_projects_of_the_same_name() {
 }
 
 #[test]
-fn a_server_that_is_added_starts_once_it_is_trusted_with_no_restart() {
+fn adding_a_server_asks_what_it_needs_and_it_starts_once_it_is_trusted() {
     let rig = Rig::new().patch(PATIENT).env("TENON_LOG", "tenon::reload=info");
     let mut terminal = Terminal::start(&rig, &[]);
     terminal.enter("/mcp").expect("No MCP server is configured");
-    terminal.enter(&format!("/mcp add s python3 '{}/server.py' '{{}}'", super::FOLDER)).expect("tenon trust");
+    terminal.enter(&format!("/mcp add s python3 '{}/server.py' '{{}}'", super::FOLDER));
+    terminal.expect("What else does it need?").expect("answer: ").press("1\n").expect("tenon trust");
+    let mut entry = fake(json!({}));
+    entry["widen"] = json!({ "network": true });
     let written: Value = serde_json::from_str(&rig.read(".mcp.json")).unwrap();
-    assert_eq!(written, json!({ "mcpServers": { "s": fake(json!({})) } }));
-    rig.run(&["trust", "--yes"]).answer();
+    assert_eq!(written, json!({ "mcpServers": { "s": entry } }));
+    assert_contains(rig.run(&["trust", "--yes"]).answer(), "use the network");
     terminal.expect("is in effect").press("/mcp s\n").expect("mcp__s__echo");
 }

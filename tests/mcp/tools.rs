@@ -167,3 +167,14 @@ fn a_call_that_is_never_answered_times_out_and_is_withdrawn() {
     assert_contains(&texts[0], "MCP server \"s\" did not answer within 3000 ms");
     assert_eq!(texts[1], "1");
 }
+
+#[test]
+fn a_program_of_code_mode_calls_a_servers_tools() {
+    let rig = with_fake(json!({ "tools": ["get-sum"] }));
+    let code = r#"return await tools["mcp__s__get-sum"]({ a: 1 });"#;
+    let run = rig
+        .script(super::calling(&[("run_code", json!({ "code": code }))]))
+        .run(&["run", "--preset", "code", "go"]);
+    assert_contains(&run.requests[0].text, "mcp__s__get-sum");
+    assert_contains(&run.tool_texts()[0], "get-sum got");
+}

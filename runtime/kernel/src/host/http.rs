@@ -13,6 +13,7 @@ use wasmtime::component::{Accessor, Resource};
 use super::bindings::tenon::host::http as wit;
 use super::{Answer, Calling, Host, answer};
 use crate::fiber::{Fiber, Guest};
+use crate::grants;
 use crate::scope::Scope;
 
 #[derive(Clone)]
@@ -32,6 +33,16 @@ pub fn secret_names(row: &Row) -> impl Iterator<Item = String> {
 
 /// The row's grants, if they and the manifest let it send to `url` now.
 pub fn admit(fiber: &Fiber, home: &Path, url: &str) -> tenon_os::Result<Vec<http::Allowed>> {
+    admit_with(fiber, home, url, Vec::new())
+}
+
+/// As `admit`, for a row that may also reach the origins `of_place`.
+fn admit_with(
+    fiber: &Fiber,
+    home: &Path,
+    url: &str,
+    of_place: Vec<String>,
+) -> tenon_os::Result<Vec<http::Allowed>> {
     let origin = http::origin_of(url)?;
     let allowed = |grant: &HttpGrant| match grant.clone() {
         HttpGrant::Origin(origin) => http::Allowed { origin, secret: None },
@@ -40,7 +51,8 @@ pub fn admit(fiber: &Fiber, home: &Path, url: &str) -> tenon_os::Result<Vec<http
             http::Allowed { origin, secret: Some(secret) }
         }
     };
-    let allowed: Vec<_> = fiber.row.grants.http.iter().map(allowed).collect();
+    let of_place: Vec<_> = of_place.into_iter().map(HttpGrant::Origin).collect();
+    let allowed: Vec<_> = fiber.row.grants.http.iter().chain(&of_place).map(allowed).collect();
     http::check(&allowed, url).map_err(|error| match error {
         Error::Denied(_) if allowed.iter().any(|grant| grant.origin == http::PUBLIC) => fiber
             .denial(&format!("reach {origin}, which is not public"), &format!("http: [public, {origin:?}]")),
@@ -82,7 +94,9 @@ impl<T> wit::HostWithStore<T> for Host {
         }
         let wit::Request { method, url, headers, idle_timeout_ms } = request;
         let sent = scope.run(async {
-            let allowed = admit(&fiber, &core.home, &url)?;
+            let follows_place = grants::allows(&fiber.row.grants, "reach", "place");
+            let of_place = if follows_place { core.places.origins(&scope.place) } else { Vec::new() };
+            let allowed = admit_with(&fiber, &core.home, &url, of_place)?;
             core.http.send(&allowed, http::Request { method, url, headers, idle_timeout_ms }, body).await
         });
         store.hand_over(sent.await.map(|response| Response {

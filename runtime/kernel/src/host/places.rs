@@ -1,8 +1,8 @@
-//! What holds for a whole place: its working directory, and whether it is read-only.
+//! What holds for a whole place: its working directory, whether it is read-only, and its origins.
 //!
-//! A scope is a value that plugins keep, so both are applied as a scope is used, not as it is made.
+//! A scope is a value that plugins keep, so these are applied as a scope is used, not as it is made.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
@@ -33,12 +33,19 @@ struct Settings {
     place: Weak<Place>,
     directory: Option<PathBuf>,
     read_only: bool,
+    origins: BTreeSet<String>,
 }
 
 impl Places {
     pub fn is_read_only(&self, place: &Place) -> bool {
         let settings = self.settings.lock();
         place.lineage.iter().filter_map(|id| settings.get(id)).any(|settings| settings.read_only)
+    }
+
+    /// Those that a person has named for it, or for a place around it.
+    pub fn origins(&self, place: &Place) -> Vec<String> {
+        let settings = self.settings.lock();
+        place.lineage.iter().filter_map(|id| settings.get(id)).flat_map(|it| it.origins.clone()).collect()
     }
 
     fn directory(&self, place: &Place) -> Option<PathBuf> {
@@ -120,6 +127,13 @@ impl wit::Host for Guest {
             self.core.places.change(&scope.place, |settings| settings.directory = Some(path.into()));
             Ok(())
         }))
+    }
+
+    fn add_origin(&mut self, scope: Resource<Scope>, url: String) -> Answer<()> {
+        let place = &self.ledger.get(&scope)?.place;
+        let granted = self.fiber.require(self.fiber.row.grants.consent, "name an origin", "consent: true");
+        let origin = granted.and_then(|()| tenon_os::http::origin_of(&url));
+        answer(origin.map(|origin| self.core.places.change(place, |it| _ = it.origins.insert(origin))))
     }
 
     fn is_read_only(&mut self, scope: Resource<Scope>) -> Result<bool> {
