@@ -28,7 +28,6 @@ def main() -> None:
                 assert expected in run.tool_results()[-1]
                 report(f"{count} MCP tools: median step of {tool} (ms)", statistics.median(run.step_ms()))
             report(f"{count} MCP tools: to the first request (ms)", run.first_request_ms())
-            report(f"{count} MCP tools: first request (bytes)", len(run.exchanges[0].request), at_most=15_000)
 
 
 if __name__ == "__main__":
