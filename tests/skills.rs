@@ -113,6 +113,61 @@ fn the_catalog_survives_a_summary() {
 }
 
 #[test]
+fn a_slash_and_a_name_start_a_turn_with_the_skill_and_its_arguments() {
+    let rig = Rig::new();
+    rig.write(".claude/skills/deploy/SKILL.md", "Run ${CLAUDE_SKILL_DIR}/ship for $ARGUMENTS.");
+    rig.write("plan.txt", "the plan");
+    let run = rig.ask(Script::new().says("Shipped."), "/deploy staging @plan.txt");
+    assert_eq!(run.answer(), "Shipped.");
+    let text = run.last_request().user_text();
+    assert_contains(&text, "/deploy staging @plan.txt");
+    assert_contains(
+        &text,
+        &format!("Run {}/ship for staging @plan.txt.", rig.path(".claude/skills/deploy").display()),
+    );
+    assert_eq!(text.matches("1: the plan").count(), 1);
+}
+
+#[test]
+fn a_skill_can_be_for_the_person_alone_or_for_the_model_alone() {
+    let rig = Rig::new();
+    rig.write(
+        ".agents/skills/release/SKILL.md",
+        "---\ndescription: A.\ndisable-model-invocation: True\n---\nrelease steps",
+    );
+    rig.write(
+        ".agents/skills/lore/SKILL.md",
+        "---\ndescription: B.\nuser-invocable: no # background\n---\nlore steps",
+    );
+    let run = rig.ask(loading(&["release", "lore"]), "/lore");
+    assert_eq!(listed(&rig), ["lore: B."]);
+    assert!(!run.last_request().user_text().contains("lore steps"));
+    assert_contains(&run.tool_texts()[0], "only the user can start this skill, by typing /release");
+    assert_contains(&run.tool_texts()[1], "lore steps");
+    assert_contains(
+        &rig.ask(Script::new().says("Done."), "/release").last_request().user_text(),
+        "release steps",
+    );
+}
+
+#[test]
+fn a_front_end_lists_the_skills_of_its_own_workspace_among_its_commands() {
+    let rig = Rig::new();
+    rig.write(
+        "app/.agents/skills/deploy/SKILL.md",
+        "---\ndescription: Ships.\nargument-hint: [env] [tag]\n---\nsteps",
+    );
+    let help_in = |folder: &str| {
+        let run = rig
+            .start(rig.command(&["run", "/help"]).current_dir(rig.path(folder)).stdin(Stdio::null()))
+            .finish();
+        run.answer().lines().find(|line| line.starts_with("/deploy")).map(String::from)
+    };
+    assert_contains(&help_in("app").unwrap(), "[env] [tag] Ships.");
+    assert_eq!(help_in("."), None);
+}
+
+#[test]
 fn slash_skills_lists_them_and_no_skill_takes_a_plugins_command() {
     let rig = Rig::new();
     let path = skill(&rig, ".agents/skills", "skills", "Has a taken name.");

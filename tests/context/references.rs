@@ -87,3 +87,16 @@ fn an_image_is_attached_as_an_image() {
     ]);
     assert_contains(&run.last_request().text, r#""media_type":"image/gif""#);
 }
+
+#[test]
+fn no_jumble_of_signs_keeps_a_message_from_the_model() {
+    let rig = Rig::new();
+    rig.write("a", "one\ntwo\n");
+    let odd =
+        ["@", "@\"", "@a\\", "@a:0", "@a:2-1", "@a#L", "@a:99999999999999999999", "@a/a", "@a:1-4294967295"];
+    let long = [format!("@{}", "长".repeat(5_000)), "@(".repeat(20_000)];
+    let task = format!("{} {} `", odd.join(" "), long.join(" "));
+    let (text, _) = ask(&rig, &task);
+    assert_contains(&text, &task);
+    assert_eq!(text.matches("1: one\n2: two").count(), 1);
+}

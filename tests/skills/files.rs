@@ -2,8 +2,12 @@
 
 use std::os::unix::fs::symlink;
 
+use proptest::sample::select;
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::TestRunner;
+
 use super::{catalogs, listed, loading, skill, turn};
-use crate::support::{Rig, assert_contains, saved};
+use crate::support::{Rig, Script, assert_contains, saved};
 
 #[test]
 fn front_matter_loads_whether_or_not_it_is_yaml() {
@@ -117,4 +121,21 @@ fn links_that_loop_end_the_search_and_the_rest_load() {
     (0..20).for_each(|number| symlink(".", rig.path(format!(".agents/skills/loop-{number}"))).unwrap());
     assert_contains(&turn(&rig, &[]).stderr, "only its first 2000 entries are read");
     assert_eq!(listed(&rig), ["good: Works."]);
+}
+
+#[test]
+fn any_jumble_of_front_matter_is_either_loaded_or_named_as_skipped() {
+    let pieces = "---\n|---|\n|\r\n|\r|description|user-invocable|:|: |：| |\t|\"|'|\\|>-|#|技|é|\u{feff}|\0|true|words";
+    let jumble = proptest::collection::vec(select(pieces.split('|').collect::<Vec<_>>()), 0..24);
+    let (rig, mut runner) = (Rig::new(), TestRunner::deterministic());
+    for number in 0..400 {
+        let text = jumble.new_tree(&mut runner).unwrap().current().concat();
+        let text = if number % 2 == 0 { format!("---\ndescription:{text}\n---\nsteps") } else { text };
+        rig.write(format!(".agents/skills/s{number}/SKILL.md"), text);
+    }
+    let run = rig.ask(Script::new(), "/skills");
+    for number in 0..400 {
+        assert_eq!(run.answer().matches(&format!("/s{number}/SKILL.md")).count(), 1, "s{number}");
+    }
+    assert!(run.answer().contains("was skipped") && run.answer().contains(": steps\n"));
 }

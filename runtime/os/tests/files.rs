@@ -272,3 +272,30 @@ fn a_huge_line_is_cut_around_its_match_and_later_lines_keep_their_numbers() {
     tree.put("bundle", format!("first\n{filler}needle{filler}needle\nneedle\n"));
     assert_eq!(tree.grep(&query("needle")), ["bundle:2:語語語語語needle語語語語語", "bundle:3:needle"]);
 }
+
+#[test]
+fn a_survey_follows_links_and_shows_nothing_hidden() {
+    let tree = Tree::new();
+    tree.put("Notes.md", "0123456789");
+    tree.put("private", "hidden");
+    tree.pipe("pipe");
+    symlink("../outside", tree.at("folder")).unwrap();
+    symlink("../secret", tree.at("peek")).unwrap();
+    let entries = |path, only: &[String]| files::entries(&tree.ceiling, path, only);
+    let kinds = [
+        ("Notes.md", FileKind::File),
+        ("folder", FileKind::Directory),
+        ("peek", FileKind::Other),
+        ("pipe", FileKind::Other),
+    ];
+    let kinds = kinds.map(|(name, kind)| (name.to_owned(), kind));
+    assert_eq!(entries(".", &[]).unwrap(), kinds);
+    assert_eq!(entries(".", &["notes.MD".into()]).unwrap(), kinds[..1]);
+    assert!(matches!(entries("peek", &[]), Err(Error::Denied(_))));
+
+    let paths = ["Notes.md", "peek/file", "pipe", "missing", "folder/file"].map(String::from);
+    let (joined, read) = files::read_each(&tree.ceiling, &paths, 8, 1 << 20).unwrap();
+    assert_eq!(joined, b"01234567outside");
+    let sizes: Vec<_> = read.into_iter().map(|file| file.ok().map(|file| file.size)).collect();
+    assert_eq!(sizes, [Some(10), None, None, None, Some(7)]);
+}

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use tenon_sdk::futures::future::join_all;
 use tenon_sdk::project::{self, join};
 use tenon_sdk::types::FileKind;
 use tenon_sdk::{Error, Result, Scope, fs, fs_survey, text};
@@ -46,10 +45,8 @@ impl<'a> Reader<'a> {
             .flat_map(|homes| homes.user.map(|home| join(&home, ".agents")).into_iter().chain([homes.tenon]));
         let root = project[project.len() - 1].as_str();
         let own = homes.filter(|home| !project.contains(home)).map(|home| (home, "/"));
-        let folders: Vec<_> = own.chain(project.iter().rev().map(|folder| (folder.clone(), root))).collect();
-        let found = join_all(folders.iter().map(|(folder, _)| paths_in(self.scope, folder))).await;
-        for ((_, fence), paths) in folders.iter().zip(found) {
-            self.read(paths, fence).await?;
+        for (folder, fence) in own.chain(project.iter().rev().map(|folder| (folder.clone(), root))) {
+            self.read(paths_in(self.scope, &folder).await, fence).await?;
         }
         Ok(())
     }

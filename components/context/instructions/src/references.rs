@@ -10,6 +10,8 @@ const SOURCE_KIND: &str = "file-reference";
 /// How many `@` words are looked up, and how many of them attached.
 const MAX_MENTIONS: usize = 100;
 const MAX_ATTACHED: usize = 20;
+/// More than a few are pasted code, such as `@pytest.fixture`, and not slips.
+const MAX_TOLD_MISSING: usize = 3;
 const MAX_FILE_BYTES: usize = 64 << 10;
 const MAX_TOTAL_BYTES: usize = 256 << 10;
 /// How far into a file the lines that are asked for may be.
@@ -27,6 +29,7 @@ pub async fn of(scope: &Scope, message: &Message) -> Result<Option<Message>> {
         scope,
         blocks: Vec::new(),
         named: Vec::new(),
+        missing: 0,
         text_room: MAX_TOTAL_BYTES,
         image_room: tenon_image::MAX_BYTES,
     };
@@ -45,6 +48,7 @@ struct Attachments<'a> {
     scope: &'a Scope,
     blocks: Vec<Block>,
     named: Vec<String>,
+    missing: usize,
     text_room: usize,
     image_room: u64,
 }
@@ -52,7 +56,9 @@ struct Attachments<'a> {
 impl Attachments<'_> {
     async fn add(&mut self, mention: &Mention) -> Result<()> {
         let Some(target) = mention.resolve(self.scope, "").await? else {
-            return if mention.looks_like_file() { refuse("there is no such file") } else { Ok(()) };
+            self.missing += usize::from(mention.looks_like_file());
+            let is_told = mention.looks_like_file() && self.missing <= MAX_TOLD_MISSING;
+            return if is_told { refuse("there is no such file") } else { Ok(()) };
         };
         let path = &target.file.path;
         let lines =

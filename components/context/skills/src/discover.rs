@@ -1,6 +1,5 @@
 //! Finds the files of skills, and reads the start of each.
 
-use tenon_sdk::futures::future::join_all;
 use tenon_sdk::project::{self, join};
 use tenon_sdk::types::{FileKind, FolderEntry};
 use tenon_sdk::{Error, Result, Scope, fs, fs_survey, text};
@@ -152,11 +151,9 @@ impl Search<'_> {
             });
             starts.push(start);
         }
-        for batch in unfinished.chunks(64) {
-            let wholes = batch.iter().map(|(_, path)| fs::read(self.scope, path.clone(), 0, MAX_FILE_BYTES));
-            for ((index, _), whole) in batch.iter().zip(join_all(wholes).await) {
-                starts[*index] = whole.map(|blob| text::decode(&blob.to_vec()));
-            }
+        for (index, path) in unfinished {
+            let whole = fs::read(self.scope, path, 0, MAX_FILE_BYTES).await;
+            starts[index] = whole.map(|blob| text::decode(&blob.to_vec()));
         }
         Ok(starts)
     }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use tenon_sdk::futures::future::join_all;
 use tenon_sdk::{Error, Result, Scope};
 
 use crate::discover::{self, Found};
@@ -28,8 +27,9 @@ impl Library {
             roots => roots?,
         };
         let (mut library, mut by_name) = (Self::default(), BTreeMap::new());
-        for found in join_all(roots.iter().map(|root| discover::under(scope, root))).await {
-            for Found { path, start } in found? {
+        // One by one: most are missing, and each call in flight would take a thread of the host's.
+        for root in roots {
+            for Found { path, start } in discover::under(scope, &root).await? {
                 let added =
                     start.and_then(|start| library.add(Skill::parse(&path, &start)?, start, &mut by_name));
                 library.skipped.extend(added.err().map(|reason| Skipped { path, reason }));
