@@ -45,6 +45,9 @@ import:
   tenon:agent/tool-progress: show text as the output of a running tool call
   tenon:agent/agents: start agents and give them tasks
   tenon:agent/inbox: send the agent messages as if from you, and so start turns
+  tenon:agent/subagent-registry: offer another program as a subagent
+  tenon:agent/tool-limits: take tools away from the agent
+  tenon:agent/workflow-host: start subagents for the script of a `workflow`
   tenon:agent/loop-registry: replace the agent's loop
   tenon:agent/steps: begin and end the steps of a turn
   tenon:agent/sessions: open any stored session, and create more
@@ -68,6 +71,7 @@ provide:
   tenon:agent/web-search: receive every web search and answer it
   tenon:agent/origin-approval: decide which sites the model may reach
   tenon:agent/llm-adapter: receive the whole conversation and answer as a model
+  tenon:agent/subagent-provider: receive the tasks of subagents and answer them
   tenon:agent/agent-loop: run the agent's turns
   tenon:agent/fs: stand in for the files that tools read
   tenon:agent/fs-writer: receive every change that tools make to files

@@ -37,6 +37,7 @@ mod security;
 mod sessions;
 mod shell;
 mod skills;
+mod subagents;
 mod telemetry;
 mod terminal;
 mod tools;

@@ -41,6 +41,11 @@ node_packages=(
   pyright@1.1.414
   typescript@7.1.2
 )
+# Real agents to run as subagents.
+agent_packages=(
+  @openai/codex@0.177.4
+  @anthropic-ai/claude-code@2.1.358
+)
 
 install_system_packages() {
   if ! command -v apt-get >/dev/null; then
@@ -91,6 +96,7 @@ once python "$tools/bin/pip" install --quiet --disable-pip-version-check "${pyth
 # The client alone, since Tenon takes the place of the runtime that it would bring.
 once harness-sdk "$tools/bin/pip" install --quiet --disable-pip-version-check --no-deps deepseek-harness-sdk==0.2.1rc2
 once node npm install --global --prefix "$tools" --loglevel error --no-audit --no-fund "${node_packages[@]}"
+once agents npm install --global --prefix "$tools" --loglevel error --no-audit --no-fund "${agent_packages[@]}"
 
 # The tests build plugin projects offline.
 cargo fetch --quiet --locked --manifest-path "$(dirname "$0")/../Cargo.toml"

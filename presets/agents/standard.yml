@@ -136,3 +136,38 @@
   disabled: true
   grants:
     import: [tenon:agent/session-query, tenon:agent/session-reader]
+
+- id: subagents
+  name: subagents
+  # A workflow's script gets this budget too. One that is cancelled is not waited for.
+  budget: { calls: 4096, drain-ms: 0 }
+  grants:
+    mount: true
+    listen: [tenon:agent/agent-closing]
+    # A script is given `program` and `workflow-host`, which this row must hold in order to pass them on.
+    provide: [tenon:agent/workflow-host, tenon:agent/program]
+    import:
+      - tenon:agent/agents
+      - tenon:agent/inbox
+      - tenon:agent/agent-tools
+      - tenon:agent/fs
+      - tenon:agent/llm-models
+      - tenon:agent/session-reader
+      - tenon:agent/session-writer
+      - tenon:agent/workflow-host
+      - tenon:agent/program
+    allow:
+      place: [directory]
+      append: [subagent/catalog, subagent/settled, "tool-workflow/*", working-directory/change]
+
+# Other programs as subagents. docs/subagents.md says how to name them.
+- id: external-agents
+  name: external-agents
+  disabled: true
+  grants:
+    process: true
+    # To put their requests for permission to the person.
+    consent: true
+    provide: [tenon:agent/subagent-provider]
+    import: [tenon:agent/subagent-registry, tenon:agent/session-reader, tenon:agent/session-writer]
+    allow: { append: [subagent/conversation, subagent/activity] }

@@ -50,6 +50,7 @@
           - tenon:agent/tool-registry
           - tenon:agent/agent-tools
           - tenon:agent/tool-source-registry
+          - tenon:agent/tool-limits
           - tenon:agent/execute
         import:
           - tenon:agent/tool-source
@@ -69,6 +70,7 @@
           - tenon:agent/agents
           - tenon:agent/inbox
           - tenon:agent/agent-scopes
+          - tenon:agent/subagent-registry
           - tenon:agent/steps
           - tenon:agent/loop-registry
           - tenon:agent/command-registry
@@ -80,6 +82,8 @@
           - tenon:agent/prompt
           - tenon:agent/llm
           - tenon:agent/agent-loop
+          - tenon:agent/subagent-provider
+          - tenon:agent/tool-limits
           - tenon:agent/command
           - tenon:agent/command-source
           - tenon:agent/pre-step
@@ -88,7 +92,10 @@
           - tenon:agent/agent-started
           - tenon:agent/agent-closing
           - tenon:agent/agent-disposed
-        allow: { append: ["turn/*", "step/*", "agent/*", permission/preset, system/message, user/message] }
+        allow:
+          # A forked subagent starts with a copy of its parent's messages, of every role.
+          append: ["turn/*", "step/*", "agent/*", permission/preset, subagent/descriptor, session/title,
+                   system/message, user/message, assistant/message, tool/result]
 
     - id: llm
       name: llm

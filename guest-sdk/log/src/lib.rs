@@ -5,6 +5,7 @@ mod checkpoint;
 pub mod copy;
 pub mod digest;
 pub mod header;
+mod latest;
 pub mod line;
 mod message;
 pub mod progress;
@@ -17,6 +18,7 @@ pub mod transcript;
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+pub use crate::latest::latest;
 pub use crate::message::LoggedMessage;
 pub use crate::reader::Reader;
 pub use crate::state::State;

@@ -152,3 +152,4 @@ macro_rules! serves_as_registration {
 serves_as_registration!(agent_tools, tool_source_registry);
 serves_as_registration!(command_registry, llm_registry, loop_registry, prompt_registry, tool_registry);
 serves_as_registration!(command_source_registry);
+serves_as_registration!(subagent_registry);

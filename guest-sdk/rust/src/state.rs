@@ -1,7 +1,7 @@
 //! State that lives in a `static`. Access goes through a closure, so no borrow can span an await.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::Scope;
 
@@ -35,11 +35,11 @@ impl<T> State<T> {
 }
 
 /// A value for each agent, found by the place of a scope. Call `remove` from `agent-disposed`.
-pub struct PerAgent<T>(State<BTreeMap<u64, T>>);
+pub struct PerAgent<T>(State<BTreeMap<u64, T>>, State<BTreeSet<u64>>);
 
 impl<T> PerAgent<T> {
     pub const fn new() -> Self {
-        Self(State::new(BTreeMap::new()))
+        Self(State::new(BTreeMap::new()), State::new(BTreeSet::new()))
     }
 
     /// Starts from the default if the agent has no value yet.
@@ -65,12 +65,17 @@ impl<T> PerAgent<T> {
         self.0.with(|values| values.get(&place).cloned())
     }
 
-    /// The value of the scope's place, or else of the nearest place around it that has one.
+    /// The value of the scope's place, or else of the nearest place around it that has one. A
+    /// subagent's place lies inside its parent's, so this may be the parent's value.
     pub fn nearest(&self, scope: &Scope) -> Option<T>
     where
         T: Clone,
     {
-        self.0.with(|values| scope.lineage().iter().find_map(|place| values.get(place)).cloned())
+        let is_closed = |place: &u64| self.1.with(|closed| closed.contains(place));
+        self.0.with(|values| {
+            let place = scope.lineage().into_iter().find(|it| values.contains_key(it) || is_closed(it))?;
+            values.get(&place).cloned()
+        })
     }
 
     /// The values of the scope's place and of those around it, the nearest first.
@@ -87,6 +92,16 @@ impl<T> PerAgent<T> {
 
     pub fn remove(&self, scope: &Scope) -> Option<T> {
         self.0.with(|values| values.remove(&scope.place()))
+    }
+
+    /// As `remove`, after which `nearest` stops here: what a subagent left running must not be taken
+    /// for its parent's.
+    pub fn close(&self, scope: &Scope) -> Option<T> {
+        let value = self.remove(scope);
+        if self.0.with(|values| scope.lineage().iter().any(|place| values.contains_key(place))) {
+            self.1.with(|closed| closed.insert(scope.place()));
+        }
+        value
     }
 }
 

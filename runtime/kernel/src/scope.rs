@@ -22,6 +22,12 @@ impl Place {
         Arc::new(Self { lineage, sandboxes: Sandboxes::default() })
     }
 
+    /// A new place inside this one, whose lineage ends in that of `preset` instead.
+    pub fn nest_in(&self, preset: &Self) -> Arc<Self> {
+        let inner = &self.lineage[..self.lineage.len().saturating_sub(preset.lineage.len())];
+        Self::new(Some(&Self { lineage: [inner, &preset.lineage].concat(), sandboxes: Sandboxes::default() }))
+    }
+
     pub fn id(&self) -> u64 {
         self.lineage[0]
     }

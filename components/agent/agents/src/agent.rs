@@ -1,12 +1,13 @@
 //! One agent: takes input, and runs turns for as long as any is due.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use tenon_sdk::futures::channel::oneshot;
 use tenon_sdk::futures::lock::Mutex;
 use tenon_sdk::scopes::{Canceller, Scope};
 use tenon_sdk::sessions::Session;
+use tenon_sdk::tool_limits::Restriction;
 use tenon_sdk::types::{Delivery, Item, Message, Role, Route, TurnEnd};
 use tenon_sdk::{Error, Result, agent_closing, agent_disposed, session_writer, spawn_local};
 use uuid::Uuid;
@@ -21,6 +22,17 @@ pub struct Settings {
     pub scope: Scope,
     pub route: RefCell<Route>,
     pub max_steps: Option<u32>,
+    pub preset: String,
+    pub depth: u32,
+    pub delegation: Option<Delegation>,
+}
+
+/// What an agent has while it works for another.
+pub struct Delegation {
+    pub parent: Weak<Agent>,
+    /// It answers in the place of a loop.
+    pub provider: Option<String>,
+    pub _restriction: Restriction,
 }
 
 pub struct Agent {
@@ -63,6 +75,17 @@ impl Agent {
             session: Some(session).into(),
             place,
         }
+    }
+
+    /// Lasts as long as the agent, and allows no more than `call` does.
+    pub fn lasting_scope(&self, call: &Scope) -> Result<Scope> {
+        let (own, lent) = (&self.settings.scope, call.ceiling());
+        if call.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        // Narrowing to the same would still put an unsandboxed agent in a sandbox.
+        let is_as_wide = !lent.sandboxed || lent == own.ceiling();
+        Ok(if is_as_wide { own.share() } else { own.narrow(&lent.writable, lent.network) })
     }
 
     pub fn running_turn(&self) -> Option<Rc<Turn>> {

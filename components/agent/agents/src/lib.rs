@@ -1,12 +1,16 @@
 //! Starts agents, keeps their inboxes, and marks the turns and steps that a loop runs.
 
 mod agent;
+mod child;
 mod commands;
+mod descriptor;
 mod ended;
 mod events;
+mod fork;
 mod holds;
 mod inbox;
 mod loops;
+mod providers;
 mod start;
 mod step;
 mod topmost;
@@ -14,8 +18,8 @@ mod turn;
 
 use std::rc::Rc;
 
-use tenon_sdk::exports::{self, agents, command_registry, loop_registry, steps};
-use tenon_sdk::types::{AgentOptions, Delivery, Message, NextStep, Route, TurnEnd};
+use tenon_sdk::exports::{self, agents, command_registry, loop_registry, steps, subagent_registry};
+use tenon_sdk::types::{AgentOptions, ChildOptions, Delivery, Message, NextStep, Route, TurnEnd};
 use tenon_sdk::{Error, NoConfig, PerAgent, Plugin, Registered, Result, Scope, agent_started, llm};
 
 use crate::agent::Agent;
@@ -26,7 +30,14 @@ static AGENTS: PerAgent<Rc<Agent>> = PerAgent::new();
 
 struct Agents;
 
-tenon_sdk::plugin!(Agents, exports: [agents, agent_scopes, command_registry, command_source_registry, inbox, loop_registry, steps]);
+tenon_sdk::plugin!(
+    Agents,
+    exports: [
+        agents, agent_scopes, command_registry, command_source_registry, inbox, loop_registry, steps,
+        subagent_registry,
+    ],
+    optional: [tool_limits],
+);
 
 impl Plugin for Agents {
     type Config = NoConfig;
@@ -36,19 +47,41 @@ impl agents::Guest for Agents {
     type Agent = Handle;
 
     async fn start(options: AgentOptions) -> Result<agents::Agent> {
-        announce(start::start(None, options, None).await?).await
+        Ok(announce(start::start(None, options, None).await?).await)
     }
 
     async fn start_in(workspace: &Scope, options: AgentOptions, id: Option<String>) -> Result<agents::Agent> {
-        announce(start::start(Some(workspace), options, id).await?).await
+        Ok(announce(start::start(Some(workspace), options, id).await?).await)
+    }
+
+    async fn start_child(parent: &Scope, options: ChildOptions) -> Result<agents::Agent> {
+        Ok(announce(child::start(&agent_of(parent)?, parent, options).await?).await)
+    }
+
+    async fn resume_child(parent: &Scope, id: String) -> Result<agents::Agent> {
+        Ok(announce(child::resume(&agent_of(parent)?, parent, id).await?).await)
+    }
+
+    async fn depth(scope: &Scope) -> Result<u32> {
+        Ok(agent_of(scope)?.settings.depth)
+    }
+
+    async fn tell_parent(scope: &Scope, message: Message) -> Result<()> {
+        let parent = agent_of(scope)?.settings.delegation.as_ref().and_then(|it| it.parent.upgrade());
+        let parent = parent.ok_or_else(|| Error::failed("NO_PARENT", "this agent works for no other"))?;
+        parent.send(message, Delivery::Steer).await
+    }
+
+    async fn outlast(scope: &Scope) -> Result<Scope> {
+        agent_of(scope)?.lasting_scope(scope)
     }
 }
 
-async fn announce(agent: Agent) -> Result<agents::Agent> {
+async fn announce(agent: Agent) -> agents::Agent {
     let agent = Rc::new(agent);
     AGENTS.insert(&agent.settings.scope, agent.clone());
     agent_started::started(&agent.settings.scope).await.ok();
-    Ok(agents::Agent::new(Handle(agent)))
+    agents::Agent::new(Handle(agent))
 }
 
 fn agent_of(scope: &Scope) -> Result<Rc<Agent>> {
@@ -122,7 +155,7 @@ impl agents::GuestAgent for Handle {
         if !std::mem::replace(&mut *is_closed, true) {
             self.0.close().await;
             self.0.place.cancel();
-            AGENTS.remove(&self.0.settings.scope);
+            AGENTS.close(&self.0.settings.scope);
         }
         Ok(())
     }
@@ -161,6 +194,14 @@ impl loop_registry::Guest for Agents {
 
     async fn register() -> Result<loop_registry::Registration> {
         loops::register_caller().map(loop_registry::Registration::new)
+    }
+}
+
+impl subagent_registry::Guest for Agents {
+    type Registration = Registered;
+
+    async fn register(name: String) -> Result<subagent_registry::Registration> {
+        providers::register(name).map(subagent_registry::Registration::new)
     }
 }
 

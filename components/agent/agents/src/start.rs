@@ -3,7 +3,8 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
-use tenon_sdk::scopes::{self, Scope};
+use tenon_sdk::scopes::{self, Canceller, Scope};
+use tenon_sdk::sessions::Session;
 use tenon_sdk::types::{AgentOptions, Header, History, Item, Route};
 use tenon_sdk::{Error, Result, consent, llm, session_reader, sessions, workspaces};
 use uuid::Uuid;
@@ -13,14 +14,6 @@ use crate::inbox::{self, Inbox};
 use crate::loops;
 
 pub async fn start(workspace: Option<&Scope>, options: AgentOptions, id: Option<String>) -> Result<Agent> {
-    let agent = assemble(workspace, options, id).await?;
-    // A record, never read back: the ceiling comes from the launch or from a person.
-    let preset = consent::level_of(&agent.settings.scope);
-    agent.log(vec![Item::event("permission/preset", json!({ "preset": preset }))], false).await?;
-    Ok(agent)
-}
-
-async fn assemble(workspace: Option<&Scope>, options: AgentOptions, id: Option<String>) -> Result<Agent> {
     let AgentOptions { history, preset, route, max_steps } = options;
     let cwd = workspace.unwrap_or(&scopes::own()).ceiling().workspace;
     let earlier = earlier_session(history, &cwd).await?;
@@ -34,35 +27,51 @@ async fn assemble(workspace: Option<&Scope>, options: AgentOptions, id: Option<S
     scope.settled().await;
     loops::chosen(&scope)?;
 
-    if let Some(Header { id, .. }) = earlier {
-        let session = sessions::open(&scope, id.clone()).await?;
-        let route = llm::resolve(&scope, or_last_model(&scope, route).await?).await?.into();
-        let inbox = match session_reader::last_event(&scope, inbox::SPLICED.into()).await? {
-            Some(splice) => Inbox::restore(&splice.data)?,
-            None => Inbox::default(),
-        };
-        let turns = session_reader::current(&scope).await?.position.turn;
-        return Ok(Agent::new(Settings { id, scope, route, max_steps }, session, place, inbox, turns));
-    }
-
-    // The model comes first, so that a missing key leaves no empty session behind.
-    let route = llm::resolve(&scope, route).await?.into();
-    let id = match id {
-        Some(id) => unused(id).await?,
-        None => format!("session-{}", Uuid::new_v4()),
+    let (header, session, route) = match earlier {
+        Some(header) => {
+            let session = sessions::open(&scope, header.id.clone()).await?;
+            (header, session, llm::resolve(&scope, or_last_model(&scope, route).await?).await?)
+        }
+        None => {
+            // The model comes first, so that a missing key leaves no empty session behind.
+            let route = llm::resolve(&scope, route).await?;
+            let mut header = new_header(cwd, preset.clone());
+            if let Some(id) = id {
+                header.id = unused(id).await?;
+            }
+            (header.clone(), sessions::create(&scope, header).await?, route)
+        }
     };
-    let created_at_ms = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
-    let header = Header {
-        id: id.clone(),
-        created_at_ms,
+    let Header { id, delegation_depth: depth, .. } = header;
+    let settings = Settings { id, scope, route: route.into(), max_steps, preset, depth, delegation: None };
+    assemble(settings, session, place).await
+}
+
+pub fn new_header(cwd: String, preset: String) -> Header {
+    Header {
+        id: format!("session-{}", Uuid::new_v4()),
+        created_at_ms: SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64,
         cwd,
         preset,
         parent: None,
         delegation_depth: 0,
         imported: false,
+    }
+}
+
+/// Takes up where the open session left off.
+pub async fn assemble(settings: Settings, session: Session, place: Canceller) -> Result<Agent> {
+    let scope = &settings.scope;
+    let inbox = match session_reader::last_event(scope, inbox::SPLICED.into()).await? {
+        Some(splice) => Inbox::restore(&splice.data)?,
+        None => Inbox::default(),
     };
-    let session = sessions::create(&scope, header).await?;
-    Ok(Agent::new(Settings { id, scope, route, max_steps }, session, place, Inbox::default(), 0))
+    let turns = session_reader::current(scope).await?.position.turn;
+    // A record, never read back: the ceiling comes from the launch or from a person.
+    let permission = Item::event("permission/preset", json!({ "preset": consent::level_of(scope) }));
+    let agent = Agent::new(settings, session, place, inbox, turns);
+    agent.log(vec![permission], false).await?;
+    Ok(agent)
 }
 
 /// An id names one session, in whichever folder.

@@ -13,9 +13,7 @@ use crate::{events, loops};
 const SYSTEM_PROMPT: &str = "system-prompt";
 
 pub async fn next(agent: &Agent, turn: &Turn, more: bool) -> Result<NextStep> {
-    if turn.in_step.take() {
-        agent.log(vec![events::step_end(turn.position.get())], false).await?;
-    }
+    end(agent, turn).await?;
     if !(turn.step_owed.take() || more || has_input(agent, turn).await?) {
         return Ok(NextStep::Stop(TurnEnd::Completed));
     }
@@ -52,19 +50,38 @@ fn is_replaced(turn: &Turn) -> bool {
     }
 }
 
+pub async fn end(agent: &Agent, turn: &Turn) -> Result<()> {
+    if turn.in_step.take() {
+        agent.log(vec![events::step_end(turn.position.get())], false).await?;
+    }
+    Ok(())
+}
+
 async fn begin(agent: &Agent, turn: &Turn) -> Result<Position> {
+    open(agent, turn, async |position, claimed| {
+        let messages = pre_step::admit(&turn.scope, position, claimed).await?;
+        // A listener may add input, but not words in the mouth of the model, a tool or the system.
+        if messages.iter().any(|message| message.role != Role::User) {
+            let message = "a listener to pre-step may return only user messages";
+            return Err(Error::failed("INVALID_MESSAGE", message));
+        }
+        Ok(changed_prompt(&turn.scope).await?.into_iter().chain(messages).collect())
+    })
+    .await
+}
+
+/// Starts a step with the messages that `admit` makes of the waiting input.
+pub async fn open(
+    agent: &Agent,
+    turn: &Turn,
+    admit: impl AsyncFnOnce(Position, Vec<Message>) -> Result<Vec<Message>>,
+) -> Result<Position> {
     let last = turn.position.get();
     let position = Position { step: last.step + 1, ..last };
     let claim = agent.inbox.borrow().claim(position.step == 1);
     turn.claim.set(Some(claim));
     let claimed = agent.inbox.borrow().messages(claim);
-
-    let messages = pre_step::admit(&turn.scope, position, claimed).await?;
-    // A listener may add input, but not words in the mouth of the model, a tool or the system.
-    if messages.iter().any(|message| message.role != Role::User) {
-        return Err(Error::failed("INVALID_MESSAGE", "a listener to pre-step may return only user messages"));
-    }
-    let system_prompt = changed_prompt(&turn.scope).await?;
+    let messages = admit(position, claimed).await?;
 
     let opened = agent.change_inbox(|inbox| {
         if turn.scope.is_cancelled() {
@@ -72,7 +89,7 @@ async fn begin(agent: &Agent, turn: &Turn) -> Result<Position> {
         }
         let mut items = inbox.remove(claim)?;
         items.push(events::step_start(position));
-        items.extend(system_prompt.into_iter().chain(messages).map(Item::message));
+        items.extend(messages.into_iter().map(Item::message));
         Ok(items)
     });
     opened.await?;

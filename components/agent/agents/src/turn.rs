@@ -11,7 +11,7 @@ use tenon_sdk::{Entry, Error, Result, agent_loop, timers};
 
 use crate::agent::Agent;
 use crate::inbox::Claim;
-use crate::{events, loops};
+use crate::{events, loops, providers};
 
 /// How long a cancelled loop has to return before the turn ends without it.
 const CANCEL_GRACE_MS: u64 = 1_500;
@@ -69,6 +69,9 @@ impl Turn {
 
     async fn run_loops(&self, agent: &Agent) -> Result<TurnEnd> {
         agent.log(vec![events::turn_start(self.position.get().turn)], false).await?;
+        if let Some(provider) = agent.settings.delegation.as_ref().and_then(|it| it.provider.as_ref()) {
+            return providers::run_turn(agent, self, provider).await;
+        }
         loop {
             self.scope.settled().await;
             let chosen = loops::chosen(&self.scope)?;

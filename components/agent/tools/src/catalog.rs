@@ -6,6 +6,7 @@ use tenon_sdk::types::{Definition, ToolSchema};
 use tenon_sdk::{Entry, Error, Registered, Registry, Result, Scope, plugins};
 
 use crate::arguments::Parameters;
+use crate::limits::Limits;
 use crate::sources::{self, Source};
 
 /// What every model provider accepts.
@@ -88,7 +89,8 @@ pub async fn schemas(scope: &Scope) -> Result<Vec<ToolSchema>> {
     settled(scope).await?;
     let sourced = sources::listed(scope).await?;
     let registered = TOOLS.visible(scope).into_iter().map(|tool| tool.value.definition.schema.clone());
-    let mut schemas: Vec<_> = registered.chain(sourced).collect();
+    let limits = Limits::of(scope);
+    let mut schemas: Vec<_> = registered.chain(sourced).filter(|tool| limits.lists(&tool.name)).collect();
     schemas.sort_by(|a, b| a.name.cmp(&b.name));
     schemas.dedup_by(|later, first| later.name == first.name);
     Ok(schemas)
@@ -107,6 +109,9 @@ impl Found {
 /// Fails only if the scope is cancelled.
 pub async fn find(scope: &Scope, name: &str) -> Result<Found> {
     settled(scope).await?;
+    if let Err(withheld) = Limits::of(scope).admit(name) {
+        return Ok(Found(Err(withheld)));
+    }
     let found = match TOOLS.find(scope, name) {
         Some(entry) => Ok(Some(Tool::Registered(entry))),
         None => sources::find(scope, name).await,

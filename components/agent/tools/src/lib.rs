@@ -3,6 +3,7 @@
 mod arguments;
 mod batch;
 mod catalog;
+mod limits;
 mod nested;
 mod pipeline;
 mod result;
@@ -98,4 +99,4 @@ impl exports::execute::Guest for Tools {
     }
 }
 
-tenon_sdk::plugin!(Tools, exports: [tool_registry, agent_tools, tool_source_registry, tools, execute]);
+tenon_sdk::plugin!(Tools, exports: [tool_registry, agent_tools, tool_source_registry, tool_limits, tools, execute]);

@@ -11,8 +11,7 @@ use tenon_log::Reader;
 use tenon_sdk::console::{self, Channel};
 use tenon_sdk::types::{AgentOptions, Dispatch, Event, Outcome, Output, Provider, Route, ToolCall};
 use tenon_sdk::{
-    Error, NoConfig, Plugin, Result, Scope, State, agents, execute, exports, llm_registry, persistence,
-    plugins, scopes,
+    Error, NoConfig, Plugin, Result, Scope, State, agents, execute, exports, llm_registry, plugins, scopes,
 };
 
 use crate::recording::Recording;
@@ -88,7 +87,7 @@ fn parse(arguments: Vec<String>) -> Result<Option<String>, lexopt::Error> {
 
 async fn replay(id: String) -> Result<u8> {
     let latest =
-        if id == "last" { persistence::latest(scopes::own().ceiling().workspace).await? } else { None };
+        if id == "last" { tenon_log::latest(scopes::own().ceiling().workspace).await? } else { None };
     let reader = Reader::peek(&latest.unwrap_or(id)).await?;
     let (name, default_model) = (PROVIDER.into(), reader.id.clone());
     let _provider = llm_registry::register(Provider {

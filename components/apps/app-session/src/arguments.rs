@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use lexopt::prelude::*;
-use tenon_sdk::{Error, Result, persistence, scopes};
+use tenon_sdk::{Error, Result, scopes};
 
 #[derive(Default)]
 pub struct Arguments {
@@ -69,7 +69,7 @@ pub async fn session(word: &str) -> Result<String> {
     if word != "last" {
         return Ok(word.into());
     }
-    let latest = persistence::latest(workspace()).await?;
+    let latest = tenon_log::latest(workspace()).await?;
     latest.ok_or_else(|| Error::failed("NOT_FOUND", format!("{} has no session yet", workspace())))
 }
 

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use tenon_log::{Reader, line};
 use tenon_sdk::exports::{session_reader, session_writer, sessions};
 use tenon_sdk::types::{Event, Head, Header, Item, Message, Position, SurfaceRange};
-use tenon_sdk::{Error, NoConfig, PerAgent, Plugin, Result, Scope, persistence, plugins};
+use tenon_sdk::{Error, NoConfig, PerAgent, Plugin, Result, Scope, plugins};
 
 use crate::journal::Journal;
 
@@ -38,7 +38,7 @@ impl sessions::Guest for Sessions {
     }
 
     async fn latest(cwd: String) -> Result<Option<String>> {
-        persistence::latest(cwd).await
+        tenon_log::latest(cwd).await
     }
 }
 
@@ -47,7 +47,7 @@ struct Attachment(Scope);
 
 impl sessions::GuestSession for Attachment {
     async fn dispose(this: sessions::Session) {
-        if let Some(journal) = OPEN.remove(&this.get::<Self>().0)
+        if let Some(journal) = OPEN.close(&this.get::<Self>().0)
             && let Err(error) = journal.sync().await
         {
             tenon_sdk::warn!("the last events of session `{}` were not stored: {error}", journal.id);

@@ -2,7 +2,6 @@
 
 mod api;
 mod program;
-mod source;
 
 use std::pin::pin;
 
@@ -75,16 +74,19 @@ impl exports::tool::Guest for CodeMode {
         let Args { code, timeout_ms } = serde_json::from_str(&call.arguments)
             .map_err(|error| Error::failed("INVALID_ARGS", format!("invalid arguments: {error}")))?;
         let limit = timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS);
-        let program = program::Program::new(scope, call.id);
-        let outcome = match select(pin!(program.run(&code)), pin!(timers::sleep(scope, limit))).await {
-            Either::Left((outcome, _)) => outcome,
-            Either::Right((slept, _)) => slept.and_then(|()| {
-                let message =
-                    format!("the program was stopped after {limit} ms; do less, or raise `timeoutMs`");
-                Err(Error::failed("TOOL_TIMEOUT", message))
-            }),
-        };
-        Ok(program.report(outcome))
+        let program = program::new(scope, call.id);
+        let outcome =
+            match select(pin!(program::PROGRAMS.run(&program, &code)), pin!(timers::sleep(scope, limit)))
+                .await
+            {
+                Either::Left((outcome, _)) => outcome,
+                Either::Right((slept, _)) => slept.and_then(|()| {
+                    let message =
+                        format!("the program was stopped after {limit} ms; do less, or raise `timeoutMs`");
+                    Err(Error::failed("TOOL_TIMEOUT", message))
+                }),
+            };
+        Ok(program::report(&program, outcome))
     }
 }
 

@@ -34,6 +34,7 @@ impl Guest {
     ) -> Result<(Resource<Scope>, Resource<Canceller>)> {
         scope.signal = scope.signal.child_token();
         scope.place = place.clone().unwrap_or(scope.place);
+        ensure!(scope.place.lineage.len() <= MAX_DEPTH, "it nested scopes more than {MAX_DEPTH} deep");
         let canceller = self.ledger.add(Canceller { signal: scope.signal.clone(), place })?;
         Ok((self.ledger.add(scope)?, canceller))
     }
@@ -73,6 +74,25 @@ impl<T> wit::HostWithStore<T> for Host {
             Err(error) => answer(Err(error)),
         }
     }
+
+    async fn nest_in_preset(
+        store: &Accessor<T, Self>,
+        outer: Resource<Scope>,
+        name: String,
+    ) -> Answer<(Resource<Scope>, Resource<Canceller>)> {
+        let (core, fiber, outer) = (store.core(), store.fiber(), store.held(&outer)?);
+        let opened = async {
+            fiber.require(fiber.row.grants.scopes, "open presets", "scopes: true")?;
+            core.open_preset(&outer.ceiling.workspace, Some(&name)).await
+        };
+        match opened.await {
+            Ok((_, preset)) => {
+                let place = outer.place.nest_in(&preset);
+                Ok(Ok(store.with(|mut store| store.get().branch(outer, Some(place)))?))
+            }
+            Err(error) => answer(Err(error)),
+        }
+    }
 }
 
 impl wit::HostScope for Guest {
@@ -102,7 +122,6 @@ impl wit::HostScope for Guest {
 
     fn nest(&mut self, scope: Resource<Scope>) -> Result<(Resource<Scope>, Resource<Canceller>)> {
         let scope = self.ledger.get(&scope)?.clone();
-        ensure!(scope.place.lineage.len() < MAX_DEPTH, "it nested scopes more than {MAX_DEPTH} deep");
         let place = Place::new(Some(&scope.place));
         self.branch(scope, Some(place))
     }

@@ -5,7 +5,6 @@ use tenon_sdk::compiler::Diagnostic;
 
 pub const NAME: &str = "program";
 const FILE: &str = "program.ts:";
-const RUNNER: &str = include_str!("runner.ts");
 const MARK: &str = "  // The program.";
 
 pub struct Source<'a> {
@@ -15,8 +14,8 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn around(code: &'a str) -> Self {
-        let (before, after) = RUNNER.split_once(MARK).expect("the runner has the mark");
+    pub fn new(runner: &'static str, code: &'a str) -> Self {
+        let (before, after) = runner.split_once(MARK).expect("the runner has the mark");
         Self { before, code, after }
     }
 

@@ -1,0 +1,100 @@
+//! Tools that delegate: to one subagent, to many by a script, or to one after another.
+
+mod command;
+mod config;
+mod crew;
+mod delegate;
+mod manage;
+mod ralph;
+mod report;
+mod roster;
+mod subagent;
+mod task;
+mod workflow;
+
+use std::rc::Rc;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use tenon_sdk::types::{Definition, Output, ToolCall, ToolSchema};
+use tenon_sdk::{
+    Error, Plugin, Result, Scope, State, command_registry, exports, keep, plugins, tool_registry,
+};
+
+use crate::config::Config;
+
+static CONFIG: State<Option<Rc<Config>>> = State::new(None);
+
+fn config() -> Rc<Config> {
+    CONFIG.get().unwrap_or_default()
+}
+
+struct Subagents;
+
+tenon_sdk::plugin!(Subagents, exports: [tool, command, agent_closing, workflow_host], optional: [workflow_host]);
+
+impl Plugin for Subagents {
+    type Config = Config;
+
+    async fn activate(config: Config) -> Result<()> {
+        config.check()?;
+        let mut tools = [delegate::definitions(&config), manage::definitions()].concat();
+        tools.extend(config.workflow.then(workflow::definition));
+        tools.extend(config.ralph.then(ralph::definition));
+        CONFIG.set(Some(Rc::new(config)));
+        for tool in tools {
+            keep(tool_registry::register(tool).await?);
+        }
+        command_registry::register_anytime(command::NAME.into(), command::SUMMARY.into()).await.map(keep)
+    }
+}
+
+impl exports::tool::Guest for Subagents {
+    async fn run(_owner: &plugins::Plugin, scope: &Scope, call: ToolCall) -> Result<Output> {
+        match call.name.as_str() {
+            delegate::FRESH => delegate::start(scope, arguments(&call)?, false).await,
+            delegate::FORK => delegate::start(scope, arguments(&call)?, true).await,
+            manage::SEND => manage::send(scope, arguments(&call)?).await,
+            manage::INTERRUPT => manage::interrupt(scope, arguments(&call)?).await,
+            manage::LIST => manage::list(scope, arguments(&call)?).await,
+            workflow::NAME => workflow::start(scope, arguments(&call)?, call.id).await,
+            ralph::NAME => ralph::start(scope, arguments(&call)?, call.id).await,
+            crew::STRUCTURED_OUTPUT => crew::take_output(scope, arguments(&call)?),
+            name => Err(Error::failed("UNKNOWN_TOOL", format!("this plugin has no tool `{name}`"))),
+        }
+    }
+}
+
+impl exports::command::Guest for Subagents {
+    async fn run(
+        _owner: &plugins::Plugin,
+        scope: &Scope,
+        _name: String,
+        arguments: String,
+    ) -> Result<String> {
+        command::run(scope, &arguments).await
+    }
+}
+
+impl exports::agent_closing::Guest for Subagents {
+    async fn closing(scope: &Scope) -> Result<()> {
+        roster::dismiss(scope).await;
+        Ok(())
+    }
+}
+
+fn define<Args: JsonSchema>(name: &str, description: &str, concurrent: bool) -> Definition {
+    let parameters = tenon_sdk::schema_of::<Args>();
+    Definition {
+        schema: ToolSchema { name: name.into(), description: description.into(), parameters },
+        concurrent,
+    }
+}
+
+fn arguments<Args: DeserializeOwned>(call: &ToolCall) -> Result<Args> {
+    serde_json::from_str(&call.arguments).map_err(|cause| invalid(format!("invalid arguments: {cause}")))
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::failed("INVALID_ARGS", message)
+}
