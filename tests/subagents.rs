@@ -400,3 +400,30 @@ fn interrupting_a_subagent_ends_those_that_it_waits_for() {
     assert_contains(&results_of(&play(&rig, cast, &[]), MAIN)[1], "its parent interrupted it");
     assert_eq!(log_of(&rig, "b").data_of("turn/end")[0]["reason"]["kind"], "aborted");
 }
+
+#[test]
+fn after_a_crash_the_parent_is_told_once_that_no_report_will_come() {
+    let (rig, asked, idle) = (Rig::new(), Gate::default(), Gate::default());
+    let cast = Cast::new()
+        .calls(MAIN, "subagent", task("a"))
+        .opens(MAIN, &idle, text("Waiting.").hang())
+        .opens("a", &asked, text("Thinking").hang());
+    let running = rig.script(cast.script()).spawn(&["run", "go"]);
+    asked.wait();
+    idle.wait();
+    running.signal(Signal::KILL);
+    running.finish();
+
+    for _ in 0..2 {
+        let run = play(&rig, Cast::new().calls(MAIN, "list_agents", json!({})), &["--continue"]);
+        assert_eq!(last_of(&run, MAIN).user_text().matches("their reports will not come").count(), 1);
+        assert_contains(&results_of(&run, MAIN)[1], "ended  do a");
+    }
+}
+
+#[test]
+fn delegation_adds_little_to_the_first_request() {
+    let size = |rig: Rig| play(&rig, Cast::new(), &[]).last_request().text.len();
+    let added = size(Rig::new()) - size(Rig::new().patch("- { id: subagents, disabled: true }"));
+    assert!(added <= 2_900, "{added} bytes");
+}

@@ -143,7 +143,7 @@
   budget: { calls: 4096, drain-ms: 0 }
   grants:
     mount: true
-    listen: [tenon:agent/agent-closing]
+    listen: [tenon:agent/agent-started, tenon:agent/agent-closing]
     # A script is given `program` and `workflow-host`, which this row must hold in order to pass them on.
     provide: [tenon:agent/workflow-host, tenon:agent/program]
     import:
@@ -158,7 +158,7 @@
       - tenon:agent/program
     allow:
       place: [directory]
-      append: [subagent/catalog, subagent/settled, "tool-workflow/*", working-directory/change]
+      append: [subagent/catalog, subagent/settled, subagent/outstanding, "tool-workflow/*", working-directory/change]
 
 # Other programs as subagents. docs/subagents.md says how to name them.
 - id: external-agents

@@ -140,3 +140,21 @@ fn a_subagents_request_for_more_is_put_to_the_person() {
     assert_eq!(["allowed.txt", "refused.txt"].map(|name| rig.root.join(name).exists()), [true, false]);
     assert_eq!(log_of(&rig, "a").data_of("approval/decided").len(), 2);
 }
+
+#[test]
+fn plan_mode_also_binds_a_subagent_that_is_at_work_already() {
+    let (rig, planning) = (Rig::new(), Gate::default());
+    let cast = Cast::new()
+        .calls(MAIN, "subagent", task("a"))
+        .says(MAIN, "Waiting.")
+        .awaits("a", &planning, |_| Reply::new().call("write", write("a.txt")))
+        .says("a", "Tried.")
+        .says(MAIN, "Done.");
+    let mut terminal = Terminal::start(rig.script(cast.script()), &[]);
+    terminal.enter("go").expect("Waiting.").enter("/plan").expect("Plan mode is on");
+    planning.open();
+    crate::support::wait_until("the parent has the report", || rig.model.request_count() == 5);
+
+    assert_contains(&log_of(&rig, "a").text, "the sandbox denied writing");
+    assert!(!rig.path("a.txt").exists());
+}

@@ -146,6 +146,9 @@ fn an_external_agent_that_is_allowed_everything_stays_within_its_parents_permiss
 fn codex_keeps_its_own_sandbox_unless_told_which_needs_it_to_run_outside_tenons() {
     let script = || Script::new().then(codex_runs("touch made.txt")).then(codex_says("Tried."));
     let mut stage = codex(false);
+    stage.model.follow(script());
+    assert_contains(&stage.delegate("codex", &[]), "its own sandbox cannot start");
+
     let widen = json!({ "codex": { "unsandboxed": true, "env": ["PEER_API_KEY"] } });
     stage.rig = stage.rig.patch(&json!([{ "id": "external-agents", "widen": widen }]).to_string());
     stage.model.follow(script());

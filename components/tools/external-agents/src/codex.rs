@@ -1,12 +1,10 @@
 //! `codex exec --json`. It never asks, so its own sandbox is set to match the subagent's.
 
-use serde_json::Value;
 use tenon_sdk::Result;
 
 use crate::peer::{Exchange, plain};
 
 const UNCONFINED: &str = "danger-full-access";
-/// Its commands would fail one after another, at the user's expense.
 const NO_NESTING: &str = "its own sandbox cannot start, which it never can inside Tenon's. The user can set \
     `auto-approve: true` for it, to rely on Tenon's alone";
 
@@ -16,6 +14,9 @@ pub async fn respond(exchange: &Exchange<'_>, prompt: &str) -> Result<String> {
         true => "workspace-write",
         false => "read-only",
     };
+    if sandbox != UNCONFINED {
+        try_sandbox(exchange).await?;
+    }
     let mut arguments = vec!["exec", "--json", "--skip-git-repo-check", "--sandbox", sandbox];
     arguments.extend(exchange.conversation.iter().flat_map(|id| ["resume", id]));
     arguments.push("-");
@@ -30,9 +31,6 @@ pub async fn respond(exchange: &Exchange<'_>, prompt: &str) -> Result<String> {
         match (event["type"].as_str().unwrap_or_default(), item["type"].as_str().unwrap_or_default()) {
             ("thread.started", _) => exchange.remember(&event["thread_id"]).await?,
             ("item.completed", "agent_message") => answer = plain(&item["text"]),
-            ("item.completed", "command_execution") if sandbox != UNCONFINED && lacks_sandbox(item) => {
-                return Err(exchange.failure(NO_NESTING));
-            }
             ("item.completed", "command_execution") => exchange.note(&item["type"], &item["command"]).await?,
             ("item.completed", "file_change") => exchange.note(&item["type"], &item["changes"]).await?,
             ("error", _) => exchange.note(&event["type"], &event["message"]).await?,
@@ -45,7 +43,13 @@ pub async fn respond(exchange: &Exchange<'_>, prompt: &str) -> Result<String> {
     Ok(answer)
 }
 
-fn lacks_sandbox(command: &Value) -> bool {
-    let output = command["aggregated_output"].as_str().unwrap_or_default();
-    command["exit_code"] != 0 && ["bwrap: ", "sandbox-exec: "].iter().any(|start| output.starts_with(start))
+/// Codex tells only its model when a command could not be confined, and would go on at the user's expense.
+async fn try_sandbox(exchange: &Exchange<'_>) -> Result<()> {
+    let ending = exchange.start(&["sandbox", "--", "true"]).await?.receive().await;
+    match ending.map_err(|error| error.to_string()) {
+        Err(said) if said.contains("bwrap: ") || said.contains("sandbox-exec: ") => {
+            Err(exchange.failure(NO_NESTING))
+        }
+        _ => Ok(()),
+    }
 }

@@ -6,6 +6,7 @@ mod crew;
 mod delegate;
 mod manage;
 mod ralph;
+mod recovery;
 mod report;
 mod roster;
 mod subagent;
@@ -31,7 +32,7 @@ fn config() -> Rc<Config> {
 
 struct Subagents;
 
-tenon_sdk::plugin!(Subagents, exports: [tool, command, agent_closing, workflow_host], optional: [workflow_host]);
+tenon_sdk::plugin!(Subagents, exports: [tool, command, agent_started, agent_closing, workflow_host], optional: [workflow_host]);
 
 impl Plugin for Subagents {
     type Config = Config;
@@ -73,6 +74,12 @@ impl exports::command::Guest for Subagents {
         arguments: String,
     ) -> Result<String> {
         command::run(scope, &arguments).await
+    }
+}
+
+impl exports::agent_started::Guest for Subagents {
+    async fn started(scope: &Scope) -> Result<()> {
+        recovery::tell_of_loss(scope).await
     }
 }
 

@@ -60,7 +60,7 @@ pub async fn send(call: &Scope, SendArgs { agent_id: id, message }: SendArgs) ->
         return Ok(Output::text("Sent. Go on with your task."));
     }
     if let Some(task) = roster::of(call).await?.find(&id) {
-        if !covers(&call.ceiling(), &task.ceiling) {
+        if !covers(&call.ceiling(), &task.scope.ceiling()) {
             return Err(Error::Denied(format!(
                 "{id} can do more than you can now, so you cannot direct it. Interrupt it, then send again"
             )));
@@ -104,7 +104,7 @@ fn lines(roster: &Roster, with_descendants: bool) -> Vec<String> {
     }
     for task in roster.running.borrow().iter() {
         all.push(format!("{}  running  {}", task.id, task.label));
-        if let Some(inner) = roster::at(task.place).filter(|_| with_descendants) {
+        if let Some(inner) = roster::at(task.scope.place()).filter(|_| with_descendants) {
             all.extend(lines(&inner, true).iter().map(|line| format!("  {line}")));
         }
     }

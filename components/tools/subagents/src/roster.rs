@@ -9,9 +9,9 @@ use tenon_sdk::futures::future::join_all;
 use tenon_sdk::types::Delivery;
 use tenon_sdk::{Error, Result, Scope, State, agents, session_reader};
 
-use crate::config;
 use crate::subagent::Subagent;
 use crate::task::{Task, note};
+use crate::{config, recovery};
 
 const CATALOG: &str = "subagent/catalog";
 /// How many that have ended are still listed. Any other can be resumed by its id all the same.
@@ -70,6 +70,13 @@ pub async fn dismiss(scope: &Scope) {
 }
 
 impl Roster {
+    fn remember(&self, member: Member) {
+        let mut ended = self.ended.borrow_mut();
+        ended.push(member);
+        let excess = ended.len().saturating_sub(MAX_REMEMBERED);
+        ended.drain(..excess);
+    }
+
     pub fn find(&self, id: &str) -> Option<Rc<Task>> {
         self.running.borrow().iter().find(|task| task.id == id).cloned()
     }
@@ -95,17 +102,20 @@ impl Seat {
         Ok(Self { roster, scope, noun })
     }
 
-    pub fn take(&self, task: &Rc<Task>) {
+    pub async fn take(&self, task: &Rc<Task>) {
         self.roster.ended.borrow_mut().retain(|member| member.child_id != task.id);
         self.roster.running.borrow_mut().push(task.clone());
+        if self.roster.running.borrow().len() == 1 {
+            recovery::record(&self.scope, true).await;
+        }
     }
 
-    pub fn leave(self, task: &Task, status: &'static str) {
+    pub async fn leave(self, task: &Task, status: &'static str) {
         self.roster.running.borrow_mut().retain(|other| other.id != task.id);
-        let mut ended = self.roster.ended.borrow_mut();
-        ended.push(Member { status: Some(status), ..Member::of(task) });
-        let excess = ended.len().saturating_sub(MAX_REMEMBERED);
-        ended.drain(..excess);
+        self.roster.remember(Member { status: Some(status), ..Member::of(task) });
+        if self.roster.running.borrow().is_empty() {
+            recovery::record(&self.scope, false).await;
+        }
     }
 
     /// Logs that a subagent is about to take the seat.

@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 use tenon_sdk::futures::FutureExt;
 use tenon_sdk::futures::channel::{mpsc, oneshot};
 use tenon_sdk::futures::future::{Either, Shared, select};
-use tenon_sdk::scopes::Ceiling;
 use tenon_sdk::types::{Delivery, Item, Message, Output};
 use tenon_sdk::{Error, Result, Scope, inbox, session_writer, spawn_local, timers};
 
@@ -31,8 +30,7 @@ pub struct Task {
     pub id: String,
     pub label: String,
     /// The place and the ceiling that the work has.
-    pub place: u64,
-    pub ceiling: Ceiling,
+    pub scope: Scope,
     orders: mpsc::UnboundedSender<Order>,
     report: Shared<oneshot::Receiver<Report>>,
     /// How the report reaches the inbox. `None` while a call waits for it.
@@ -50,13 +48,13 @@ impl Task {
         let parent = seat.scope.share();
         let hold = inbox::hold(&parent, format!("{} {label:?}", seat.noun)).await?;
         let ((orders, taken), (reporter, report)) = (mpsc::unbounded(), oneshot::channel());
-        let (place, ceiling, delivery) = (scope.place(), scope.ceiling(), Cell::new(Some(Delivery::Steer)));
-        let task = Rc::new(Self { id, label, place, ceiling, orders, report: report.shared(), delivery });
-        seat.take(&task);
+        let delivery = Cell::new(Some(Delivery::Steer));
+        let task = Rc::new(Self { id, label, scope, orders, report: report.shared(), delivery });
+        seat.take(&task).await;
         let (work, running, mut reporter) = (work(taken), task.clone(), Some(reporter));
         spawn_local(async move {
             let report = work.await;
-            seat.leave(&running, report.status);
+            seat.leave(&running, report.status).await;
             let message = report.to_message(&running.id, &running.label);
             let delivered = match running.delivery.get() {
                 None => Ok(()),
