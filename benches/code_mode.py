@@ -2,11 +2,12 @@
 
 import json
 import os
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean, median
 
-from harness import Machine, Run, calls, machine, parser, report, says
+from harness import Machine, Reply, Run, calls, machine, parser, report, says
 
 TRIVIAL = "return 6 * 7"
 READS = """
@@ -17,10 +18,16 @@ return texts.length + 32;
 DSH_EXTRAS = ("session-title-llm", "session-log-deepseek", "plugin-package-inventory-deepseek")
 
 
-def repeat(host: Machine, arguments: Sequence[str], code: str, times: int) -> Run:
+def repeat(host: Machine, arguments: Sequence[str], code: str, times: int, thinking_ms: int = 0) -> Run:
     # Each differs, as real programs do, so that no cache or guard against repeats has a say.
     programs = [calls("run_code", code=f"{code} // {number}", description="Answers") for number in range(times)]
-    run = host.run(*arguments, script=[*programs, says("Done.")])
+    replies = iter([*programs, says("Done.")])
+
+    def answer(_request: bytes) -> Reply:
+        time.sleep(thinking_ms / 1e3)
+        return next(replies)
+
+    run = host.run(*arguments, script=answer)
     results = run.tool_results()
     assert len(results) == times, results
     assert all("42" in result and "Error" not in result for result in results), results
@@ -33,6 +40,8 @@ def measure(name: str, host: Machine, arguments: Sequence[str], times: int) -> N
     first, *later = run.step_ms()
     report(f"{name}: the first program, ms", first)
     report(f"{name}: a step with a trivial program, ms", median(later))
+    after_thinking = repeat(host, arguments, TRIVIAL, times, thinking_ms=20).step_ms()
+    report(f"{name}: the same, if the model takes 20 ms, ms", median(after_thinking))
     report(f"{name}: a program that reads 10 files, ms", median(repeat(host, arguments, READS, 11).step_ms()[1:]))
     report(f"{name}: memory after the first program, MB", run.exchanges[1].resident_mb)
     report(f"{name}: memory after {times} programs, MB", run.exchanges[-1].resident_mb)

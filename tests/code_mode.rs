@@ -149,26 +149,24 @@ fn each_program_starts_afresh() {
 #[test]
 fn a_program_has_no_authority_of_its_own_even_outside_its_function() {
     let rig = Rig::new();
-    rig.write("a.txt", "a secret");
-    let reaching_ctx = "
-        return globalThis.attempts(); }
-        const original = apply;
-        apply = (ctx) => {
-          globalThis.attempts = async () => {
-            const calls = [ctx.fs.readText('a.txt'), ctx.tools.schemas(), ctx.sessionReader.current(), globalThis.fetch(URL_)];
-            return (await Promise.allSettled(calls)).map((it) => it.reason.code).join(' ');
-          };
-          return original(ctx);
-        };
-        function rest() {";
-    let reaching_ctx = reaching_ctx.replace("URL_", &format!("{:?}", rig.model.url()));
-    let [plain, fetched, reached] = results(
-        &rig,
-        ["return [typeof ctx, typeof process, typeof require]", "await fetch('x')", &reaching_ctx],
+    let outside = format!(
+        "return refusal; }} }};
+        const refusal = await globalThis.fetch({:?}).catch((error) => error.code);
+        function rest() {{ {{",
+        rig.model.url()
     );
+    let [plain, fetched, reached] =
+        results(&rig, ["return [typeof ctx, typeof process, typeof require]", "await fetch('x')", &outside]);
     assert_eq!(plain, r#"["undefined","undefined","undefined"]"#);
     assert_contains(&fetched, "a program has no `fetch`");
-    assert_eq!(reached, "DENIED DENIED DENIED DENIED");
+    assert_eq!(reached, "DENIED");
+}
+
+#[test]
+fn no_program_sees_what_an_earlier_one_left() {
+    let code = "const left = typeof marker; globalThis.marker = 1; return left";
+    let programs = [0, 1, 2, 3].map(|number| format!("{code} // {number}"));
+    assert_eq!(results(&Rig::new(), programs.each_ref().map(String::as_str)), ["undefined"; 4]);
 }
 
 #[test]

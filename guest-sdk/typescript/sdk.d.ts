@@ -18,6 +18,8 @@ declare module "tenon" {
     /** Write the name out in quotes, here and in `provide`. */
     on<Name extends keyof Listeners>(event: Name, listener: Listeners[Name]): Disposer;
     provide<Name extends keyof Provided>(name: Name, functions: Provided[Name]): Disposer;
+    /** Runs a module that `tenon:host/compiler.translate` made, as part of this plugin, and gives its exports. */
+    evaluate(script: string): Promise<Json>;
     /** Whom the running code works for. Every call that it makes is lent this scope. */
     readonly scope: Scope;
     /** While serving a call to a service, the plugin that made it. */

@@ -1,45 +1,68 @@
 //! Runs a model's script as a child plugin, in a store of its own, where it can reach nothing but one
 //! service of the plugin that mounted it.
 
+mod runner;
 mod source;
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use tenon_sdk::compiler::{self, Language};
-use tenon_sdk::scopes::Canceller;
-use tenon_sdk::{Error, Result, Scope, State, plugins, program};
+use tenon_sdk::{Error, Result, Scope, State, compiler, plugins, program, scopes, spawn_local, timers};
 
+use crate::runner::Runner;
 use crate::source::Source;
 
 const MAX_PRINTED_BYTES: usize = 16 << 20;
+/// Plugins share a thread, so a spare starts only once the request that is under way has left.
+const SPARE_DELAY_MS: u64 = 2;
+
+pub struct Kind {
+    /// A TypeScript plugin that provides `program`. What it is given to load exports `apply`, which
+    /// returns the program as an async function.
+    pub runner: &'static str,
+    /// Those of that function.
+    pub parameters: &'static str,
+    /// The service that the runner may import.
+    pub host: &'static str,
+}
 
 /// One kind of program, and those of it that are running.
 pub struct Programs<T> {
-    runner: &'static str,
-    host: &'static str,
+    kind: Kind,
     running: State<Vec<Weak<Program<T>>>>,
+    spare: State<Option<Rc<Runner>>>,
 }
 
 pub struct Program<T> {
     /// What the host keeps for this run.
     pub state: T,
-    /// Where the child is mounted. Nothing else is there, so this is how it is recognised.
-    place: (Scope, Canceller),
-    child: RefCell<Option<plugins::Plugin>>,
+    runner: Rc<Runner>,
     printed: RefCell<String>,
 }
 
 impl<T> Programs<T> {
-    /// `runner` is a TypeScript plugin that provides `program`, with the line `  // The program.`
-    /// where the script goes. `host` is the service that it may import.
-    pub const fn new(runner: &'static str, host: &'static str) -> Self {
-        Self { runner, host, running: State::new(Vec::new()) }
+    pub const fn new(kind: Kind) -> Self {
+        Self { kind, running: State::new(Vec::new()), spare: State::new(None) }
+    }
+
+    /// Starts the next program's runner in the background, as that takes longer than most programs do.
+    pub fn expect_one(&'static self) {
+        if self.spare.get().is_some() {
+            return;
+        }
+        spawn_local(async {
+            let own = scopes::own();
+            if timers::sleep(&own, SPARE_DELAY_MS).await.is_ok() && self.spare.get().is_none() {
+                let spare = Rc::new(Runner::inside(&own));
+                self.spare.set(Some(spare.clone()));
+                spare.start_early(&self.kind).await;
+            }
+        });
     }
 
     pub fn add(&self, scope: &Scope, state: T) -> Rc<Program<T>> {
-        let (child, printed) = Default::default();
-        let program = Rc::new(Program { state, place: scope.nest(), child, printed });
+        let runner = self.spare.with(Option::take).unwrap_or_else(|| Runner::inside(scope).into());
+        let program = Rc::new(Program { state, runner, printed: RefCell::default() });
         self.running.with(|programs| {
             programs.retain(|other| other.strong_count() > 0);
             programs.push(Rc::downgrade(&program));
@@ -49,31 +72,34 @@ impl<T> Programs<T> {
 
     /// Returns the value of `code` as text. Dropping the future unmounts the child.
     pub async fn run(&self, program: &Program<T>, code: &str) -> Result<Option<String>> {
-        let (source, place) = (Source::new(self.runner, code), &program.place.0);
-        let compiled =
-            compiler::compile(place, Language::Typescript, source::NAME.into(), source.text()).await?;
-        let component = compiled.map_err(|diagnostics| source.refusal(&diagnostics))?;
-        let grants = format!(r#"{{"import":["{}"],"provide":["tenon:agent/program"]}}"#, self.host);
-        let _mounted = plugins::mount(place, source::NAME.into(), &component, "null".into(), grants).await?;
-        let not_a_body = || Error::failed("SYNTAX_ERROR", "the program must be a function's body");
-        let child = program.child.take().ok_or_else(not_a_body)?;
-        program::run(&child).await.map_err(|error| source.relocate(error))
+        let source = Source::new(self.kind.parameters, code);
+        let translated = compiler::translate(source::NAME.into(), source.text()).await?;
+        let script = translated.map_err(|diagnostics| source.refusal(&diagnostics))?;
+        let (_mounted, runner) = program.runner.start(&self.kind).await?;
+        let ran = async {
+            program::load(&runner, script).await?;
+            program::run(&runner).await
+        };
+        ran.await.map_err(|error| source.relocate(error))
     }
 
     /// The program whose call is being served. Ask before the first await.
     pub fn calling(&self) -> Result<Rc<Program<T>>> {
         let found = plugins::caller().and_then(|caller| {
-            let is_its = |program: &Rc<Program<T>>| program.place.0.place() == caller.place();
-            self.running.with(|programs| programs.iter().filter_map(Weak::upgrade).find(is_its))
+            self.running.with(|all| all.iter().filter_map(Weak::upgrade).find(|it| it.runner.is(&caller)))
         });
-        found.ok_or_else(|| Error::Denied(format!("only a running program may use `{}`", self.host)))
+        found.ok_or_else(|| Error::Denied(format!("only a running program may use `{}`", self.kind.host)))
     }
 
-    /// As `calling`, for the call by which the runner says that it can be run.
-    pub fn ready(&self) -> Result<Rc<Program<T>>> {
-        let program = self.calling()?;
-        program.child.replace(plugins::caller());
-        Ok(program)
+    /// Serves the call by which a runner says that it can be given a program.
+    pub fn ready(&self) -> Result<()> {
+        let caller = plugins::caller();
+        let runner = match self.spare.get().filter(|spare| caller.as_ref().is_some_and(|it| spare.is(it))) {
+            Some(spare) => spare,
+            None => self.calling()?.runner.clone(),
+        };
+        runner.plugin.replace(caller);
+        Ok(())
     }
 }
 

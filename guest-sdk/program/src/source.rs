@@ -1,31 +1,33 @@
-//! Wraps a program in the plugin that runs it, and speaks of places as the model wrote them.
+//! Wraps a program in a module, and speaks of places as the model wrote them.
 
 use tenon_sdk::Error;
 use tenon_sdk::compiler::Diagnostic;
 
 pub const NAME: &str = "program";
 const FILE: &str = "program.ts:";
-const MARK: &str = "  // The program.";
+const RUNNER_FILE: &str = "runner.ts:";
 
 pub struct Source<'a> {
-    before: &'static str,
+    parameters: &'static str,
     code: &'a str,
-    after: &'static str,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(runner: &'static str, code: &'a str) -> Self {
-        let (before, after) = runner.split_once(MARK).expect("the runner has the mark");
-        Self { before, code, after }
+    pub fn new(parameters: &'static str, code: &'a str) -> Self {
+        Self { parameters, code }
     }
 
+    /// The program starts on the second line, in a block, so that it may declare its parameters' names again.
     pub fn text(&self) -> String {
-        [self.before, self.code, self.after].concat()
+        format!(
+            "export const apply = () => async function ({}) {{ {{\n{}\n}} }};",
+            self.parameters, self.code
+        )
     }
 
-    /// `None` for a line of the runner.
+    /// `None` for a line of the wrapping.
     fn place(&self, line: u32, column: u32) -> Option<String> {
-        let line = (line as usize).checked_sub(self.before.matches('\n').count())?;
+        let line = (line as usize).checked_sub(1)?;
         (1..=self.code.split('\n').count()).contains(&line).then(|| format!("line {line}, column {column}"))
     }
 
@@ -57,6 +59,7 @@ impl<'a> Source<'a> {
             match place {
                 Some(Some(place)) => text.extend(["\n    at ", &place]),
                 Some(None) => {}
+                None if part.contains(RUNNER_FILE) => {}
                 None => text.extend(["\n    at ", part.trim_end()]),
             }
         }

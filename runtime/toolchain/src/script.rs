@@ -21,6 +21,8 @@ pub use bindings::Diagnostic;
 /// The names of the two built-in components that a [`Compiler`] is made of.
 pub const FRONT_END: &str = "script-compiler";
 pub const ENGINE: &str = "script-engine";
+/// The custom section that holds what only the plugin itself reads.
+pub const ATTACHMENT: &str = "tenon:attachment";
 
 pub const MAX_SOURCE_BYTES: usize = 2 << 20;
 const MAX_MEMORY_MB: usize = 512;
@@ -68,9 +70,18 @@ impl Compiler {
     /// Makes the plugin `name` from `source`. `file` is what errors call it, and ends in `.ts` or
     /// `.js`. None of the script runs. Blocks.
     pub fn compile(&self, name: &str, file: &str, source: &str) -> Result<Packed, Vec<Diagnostic>> {
-        let sections =
-            self.read(file, source, |front_end, store| front_end.call_translate(store, name, file, source))?;
+        let sections = self.sections(name, file, source)?;
         Ok(Packed { engine: self.engine, sections: sections.iter().flat_map(encode).collect() })
+    }
+
+    /// As [`Self::compile`], but gives only what the engine runs. Blocks.
+    pub fn translate(&self, name: &str, file: &str, source: &str) -> Result<String, Vec<Diagnostic>> {
+        let sections = self.sections(name, file, source)?.into_iter();
+        Ok(sections.filter(|section| section.name == ATTACHMENT).map(|section| section.content).collect())
+    }
+
+    fn sections(&self, name: &str, file: &str, source: &str) -> Result<Vec<Section>, Vec<Diagnostic>> {
+        self.read(file, source, |front_end, store| front_end.call_translate(store, name, file, source))
     }
 
     /// One TypeScript module as JavaScript for a browser. Blocks.

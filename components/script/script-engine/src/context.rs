@@ -8,7 +8,7 @@ use boa_engine::{Context, JsNativeError, JsObject, JsResult, JsString, JsValue, 
 use crate::codec::{Codec, Fit};
 use crate::glue::INTERFACES;
 use crate::handle::{Shared, disposer_keys};
-use crate::imports::{self, Import, Started, done};
+use crate::imports::{self, Import, Started, done, started};
 use crate::{call, library, script};
 
 thread_local! {
@@ -59,6 +59,13 @@ static PROVIDE: Import = Import {
     },
 };
 
+static EVALUATE: Import = Import {
+    name: "evaluate",
+    start: |arguments, cx| {
+        Ok(started::<JsObject>(script::evaluate_another(arguments.read::<String>("script", cx)?)))
+    },
+};
+
 static GETTERS: [Import; 2] = [
     Import { name: "scope", start: |_, cx| done::<Shared<_>>(call::scope(), cx) },
     Import {
@@ -73,7 +80,7 @@ fn create(cx: &mut Context) -> JsObject {
         let property = PropertyDescriptor::builder().get(imports::function(getter, None, cx));
         ctx.insert_property(JsString::from(getter.name), property.enumerable(true).configurable(true));
     }
-    for name in INTERFACES.iter().map(|interface| interface.property).chain(["on", "provide"]) {
+    for name in INTERFACES.iter().map(|interface| interface.property).chain(["evaluate", "on", "provide"]) {
         library::define_lazily(&ctx, name, member, cx);
     }
     ctx
@@ -86,6 +93,7 @@ fn member(name: &'static str, cx: &mut Context) -> JsResult<JsValue> {
             library::add_shortcuts(&functions, name, cx)?;
             Ok(JsObject::write(functions, cx))
         }
+        None if name == "evaluate" => Ok(imports::function(&EVALUATE, None, cx)),
         None if name == "provide" => Ok(imports::function(&PROVIDE, None, cx)),
         None => library::load("events", cx)?.get(JsString::from(name), cx),
     }

@@ -56,14 +56,14 @@ fn text_of(value: &JsValue, property: &str, cx: &mut Context) -> Option<String> 
 
 /// The script's own frames, out of Boa's lines of the form `at name (file:line:column)`.
 fn frames(stack: &str) -> String {
-    let script = script::get();
     let frame = |line: &str| {
         let (function, place) = line.trim().strip_prefix("at ")?.strip_suffix(')')?.split_once(" (")?;
-        let (line, column) = place.strip_prefix(&script.file)?.strip_prefix(':')?.split_once(':')?;
-        let (line, column) = script.original(line.parse().ok()?, column.parse().ok()?)?;
+        let (place, column) = place.rsplit_once(':')?;
+        let (file, line) = place.rsplit_once(':')?;
+        let (line, column) = script::original(file, line.parse().ok()?, column.parse().ok()?)?;
         Some(match function {
-            "<main>" => format!("\n    at {}:{line}:{column}", script.file),
-            _ => format!("\n    at {function} ({}:{line}:{column})", script.file),
+            "<main>" => format!("\n    at {file}:{line}:{column}"),
+            _ => format!("\n    at {function} ({file}:{line}:{column})"),
         })
     };
     let mut frames: Vec<_> = stack.lines().filter_map(frame).collect();

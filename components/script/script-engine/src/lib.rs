@@ -33,6 +33,7 @@ use tenon_sdk::bindings::worlds::lifecycle;
 
 use crate::call::{Target, serve};
 use crate::codec::{Codec, Json, Nothing};
+use crate::handle::Implemented;
 use crate::realm::enter;
 
 struct Engine;
@@ -42,7 +43,7 @@ lifecycle::export!(Engine with_types_in lifecycle);
 
 impl tenon_sdk::exports::lifecycle::Guest for Engine {
     async fn activate(config: String) -> Result<()> {
-        let exports = script::evaluate().await?;
+        let exports = Implemented(script::get().evaluate().await?);
         let config = if config == "null" { "{}".to_owned() } else { config };
         let arguments = enter(|cx| vec![context::get(cx).into(), Json::write(config, cx)]);
         serve::<Nothing>(Target::Object(&exports), "apply", None, arguments).await

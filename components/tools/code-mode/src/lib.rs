@@ -92,6 +92,7 @@ impl exports::tool::Guest for CodeMode {
 
 impl exports::agent_request::Guest for CodeMode {
     async fn prepare(scope: &Scope, mut request: Request) -> Result<Request> {
+        program::PROGRAMS.expect_one();
         if MODE.get() == Mode::Code
             && let Some(index) = request.tools.iter().position(|tool| tool.name == NAME)
         {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use tenon_program::{Program, Programs};
+use tenon_program::{Kind, Program, Programs};
 use tenon_sdk::types::{Block, Output};
 use tenon_sdk::{Error, Result, Scope, exports, tools};
 
@@ -19,7 +19,11 @@ pub struct Call {
     images: RefCell<Vec<Block>>,
 }
 
-pub static PROGRAMS: Programs<Call> = Programs::new(include_str!("runner.ts"), "tenon:agent/program-host");
+pub static PROGRAMS: Programs<Call> = Programs::new(Kind {
+    runner: include_str!("runner.ts"),
+    parameters: "tools, console, fetch",
+    host: "tenon:agent/program-host",
+});
 
 pub fn new(scope: &Scope, call_id: String) -> Rc<Program<Call>> {
     PROGRAMS.add(scope, Call { scope: scope.share(), id: call_id, images: RefCell::default() })
@@ -34,7 +38,7 @@ pub fn report(program: &Program<Call>, outcome: Result<Option<String>>) -> Outpu
 
 impl exports::program_host::Guest for CodeMode {
     async fn ready() -> Result<()> {
-        PROGRAMS.ready().map(drop)
+        PROGRAMS.ready()
     }
 
     async fn call_tool(name: String, arguments: String) -> Result<String> {

@@ -1,12 +1,8 @@
-// The plugin that runs one program. Every line of it is parsed for each run, so it stays short.
+// The plugin that runs one program.
 import type { Ctx } from "tenon";
 
-// oxlint-disable-next-line no-unused-vars
-async function program(tools: unknown, console: unknown, fetch: unknown) {
-  // The program.
-}
-
 export function apply(ctx: Ctx) {
+  let program: (tools: unknown, console: unknown, fetch: unknown) => Promise<unknown>;
   let printed = "";
   const show = (value: unknown) =>
     typeof value !== "object" || value instanceof Error
@@ -23,6 +19,9 @@ export function apply(ctx: Ctx) {
     name === "then" || name === "toJSON" ? undefined : (args: unknown) => call(name, args);
   const fetch = () => Promise.reject(new Error("a program has no `fetch`; use a tool"));
   ctx.provide("program", {
+    async load(script) {
+      program = (await ctx.evaluate(script)).apply();
+    },
     async run() {
       try {
         const value: unknown = await program(new Proxy({}, { get }), { log, info: log, warn: log, error: log, debug: log }, fetch);

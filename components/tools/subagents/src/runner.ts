@@ -3,15 +3,8 @@ import type { Ctx } from "tenon";
 
 type Stage = (last: unknown, item: unknown, index: number) => unknown;
 
-// oxlint-disable-next-line no-unused-vars
-async function script({ args, agent, parallel, pipeline, phase, log, console, fetch }: Record<string, unknown>) {
-  // A block, so that the script may declare these names again.
-  {
-  // The program.
-  }
-}
-
 export async function apply(ctx: Ctx) {
+  let program: (globals: object) => Promise<unknown>;
   let printed = "";
   let currentPhase: string | undefined;
   const show = (value: unknown) =>
@@ -38,9 +31,12 @@ export async function apply(ctx: Ctx) {
       Promise.all(items.map((item, index) => through(stages, item, index))),
   };
   ctx.provide("program", {
+    async load(script) {
+      program = (await ctx.evaluate(script)).apply();
+    },
     async run() {
       try {
-        const value: unknown = await script({ ...globals, args });
+        const value: unknown = await program({ ...globals, args });
         return value === undefined ? undefined : show(value);
       } finally {
         if (printed) await ctx.workflowHost.print(printed);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use tenon_program::Programs;
+use tenon_program::{Kind, Programs};
 use tenon_sdk::types::{Definition, Output};
 use tenon_sdk::{Result, Scope, exports};
 
@@ -54,7 +54,11 @@ struct Run {
     args: Value,
 }
 
-static SCRIPTS: Programs<Run> = Programs::new(include_str!("runner.ts"), "tenon:agent/workflow-host");
+static SCRIPTS: Programs<Run> = Programs::new(Kind {
+    runner: include_str!("runner.ts"),
+    parameters: "{ args, agent, parallel, pipeline, phase, log, console, fetch }",
+    host: "tenon:agent/workflow-host",
+});
 
 pub fn definition() -> Definition {
     define::<Args>(NAME, DESCRIPTION, false)
@@ -73,7 +77,8 @@ pub async fn start(call: &Scope, args: Args, call_id: String) -> Result<Output> 
 
 impl exports::workflow_host::Guest for Subagents {
     async fn ready() -> Result<String> {
-        Ok(SCRIPTS.ready()?.state.args.to_string())
+        SCRIPTS.ready()?;
+        Ok(SCRIPTS.calling()?.state.args.to_string())
     }
 
     async fn run_agent(prompt: String, options: String) -> Result<String> {

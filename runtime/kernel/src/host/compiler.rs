@@ -88,6 +88,21 @@ impl<T> wit::HostWithStore<T> for Host {
         }
     }
 
+    async fn translate(
+        store: &Accessor<T, Self>,
+        name: String,
+        source: String,
+    ) -> Answer<std::result::Result<String, Vec<Diagnostic>>> {
+        let (core, fiber) = (store.core(), store.fiber());
+        let translated = blocking(move || {
+            require_mount(&fiber)?;
+            let compiler = core.loader.script_compiler().map_err(Error::Unavailable)?;
+            let translated = compiler.translate(&name, &format!("{name}.ts"), &source);
+            Ok(translated.map_err(|all| all.into_iter().map(Into::into).collect()))
+        });
+        answer(translated.await)
+    }
+
     async fn strip_types(
         store: &Accessor<T, Self>,
         file: String,

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::fmt;
 
 use serde::Deserialize;
+use tenon_toolchain::script::ATTACHMENT;
 
 use super::asks::Asks;
 use super::sections;
 
 pub const SECTION: &str = "tenon:manifest";
-const ATTACHMENT: &str = "tenon:attachment";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
