@@ -31,4 +31,5 @@ patch:
             - tenon:agent/session-archive
             - tenon:agent/session-keeper
             - tenon:agent/session-query
+            - tenon:agent/shell
           listen: [tenon:agent/session-event, tenon:agent/assistant-stream, tenon:agent/tool-progress]

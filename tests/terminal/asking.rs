@@ -94,7 +94,14 @@ fn questions_take_a_choice_several_or_the_persons_own_words() {
         .press(" 3")
         .sees("[x] Adze")
         .press(ENTER);
-    screen.sees("(3 of 3)").press("生漆 2 coats").sees("› 生漆 2 coats").press(ENTER).sees("Noted.").quit();
+    screen
+        .sees("(3 of 3)")
+        .press("生漆 2 coats")
+        .sees("›   生漆 2 coats")
+        .press(ENTER)
+        .sees("│ Which tools?\n  │   → Saw, Adze\n")
+        .sees("Noted.")
+        .quit();
     let result = last_result(&rig);
     assert!(["Ash", "Saw", "Adze", "生漆 2 coats"].iter().all(|answer| result.contains(answer)), "{result}");
     assert!(["Oak", "Awl", "Wax"].iter().all(|other| !result.contains(other)), "{result}");
@@ -114,4 +121,12 @@ fn shift_tab_starts_plan_mode_and_approving_the_plan_ends_it() {
         .sees("│ 1. Cut the tenon\n│ 2. Fit it");
     screen.sees(MENU).press(ENTER).sees("Starting.").loses("  plan mode · ").quit();
     assert_eq!(screen.text().matches("Cut the tenon").count(), 1);
+}
+
+#[test]
+fn no_row_of_a_long_command_can_pass_for_the_hosts_words() {
+    let rig = Rig::new();
+    let forged = "It would run with the permissions that it has now.";
+    rig.script(Script::new().calls("bash", unconfined(&format!("{:74}{forged}", "true #"))));
+    Screen::start(&rig, &[]).enter("go").sees(MENU).sees(&format!("┃   | {forged}"));
 }

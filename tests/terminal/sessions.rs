@@ -79,7 +79,7 @@ fn the_model_the_effort_and_the_preset_change_within_a_conversation() {
     let rig = Rig::new();
     let mut screen = Screen::start(rig.script(replies(&["One.", "Two."])), &[]);
     screen.ask("first", "One.").enter("/model").sees("ANTHROPIC_API_KEY is not set");
-    screen.press("deepseek/other").sees("› deepseek/other").press(ENTER).sees("other · workspace-write");
+    screen.press("deepseek/other").sees("›   deepseek/other").press(ENTER).sees("other · workspace-write");
     screen.enter("/effort").sees(MENU).press("5").sees("other high · ");
     screen.enter("/preset nonsense").sees("unknown preset").enter("/preset").sees("in use").press("1");
     screen.sees("The preset is now code.").ask("second", "Two.").quit();

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::screen::{IDLE, Screen};
 use super::{CTRL_C, ENTER, ESC, TAB, UP, gated_command, sent};
-use crate::support::{Reply, Rig, Script};
+use crate::support::{Reply, Rig, Script, assert_contains};
 
 #[test]
 fn enter_steers_the_turn_and_tab_queues_for_the_next() {
@@ -79,4 +79,15 @@ fn plugins_shows_state_memory_and_grants_and_a_row_that_waits() {
     let mut screen = Screen::start(&rig, &[]);
     screen.enter("/plugins").sees("MB of memory").sees(" pending ").press("fs-local").sees("› fs-local");
     screen.press(ENTER).sees("fs-local is active, with ").sees("of its 256.0 MB").sees("change files").quit();
+}
+
+#[test]
+fn a_persons_own_command_runs_in_the_sandbox_and_the_model_hears_of_it_later() {
+    let rig = Rig::new();
+    let mut screen = Screen::start(rig.script(Script::new().says("Seen.")), &[]);
+    screen.enter("!echo $((6 * 7)); touch ../out").sees("  │ 42\n").sees("[exit code 1]").sees(IDLE);
+    screen.enter("!sleep 600").sees("Running").press(ESC).sees(IDLE);
+    assert!(rig.model.request_count() == 0 && !rig.root.join("out").exists());
+    screen.ask("so?", "Seen.").quit();
+    assert_contains(&rig.model.requests()[0].text, "> 42");
 }

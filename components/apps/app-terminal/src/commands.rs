@@ -34,6 +34,7 @@ Shift-Enter, Ctrl-J      Start a new line, as does \\ before Enter
 Esc                      Interrupt; twice, go back to an earlier message
 Shift-Tab                Turn plan mode on or off
 Up, Down, Ctrl-R         Recall or search what you typed before
+!COMMAND                 Run it in the sandbox; the model sees the output
 Ctrl-O                   Unfold reasoning, diffs and output
 Ctrl-Z, Ctrl-D           Suspend, quit";
 

@@ -9,7 +9,7 @@ use tenon_sdk::futures::future::{Either, select};
 use tenon_sdk::types::Delivery;
 use tenon_sdk::{Error, Result, State};
 
-use crate::{commands, session, ui};
+use crate::{commands, session, shell, ui};
 
 /// A line of the queue is being dealt with, or the first agent has yet to start.
 static IS_TAKING: State<bool> = State::new(true);
@@ -26,7 +26,7 @@ pub fn submit(line: String) {
             }
             Ok(())
         }),
-        None if is_running => ui::spawn(send(line, Delivery::Steer)),
+        None if is_running && shell::source_of(&line).is_none() => ui::spawn(send(line, Delivery::Steer)),
         _ => enqueue(line),
     }
 }
@@ -57,6 +57,9 @@ pub fn resume_queue() {
 }
 
 async fn take_up(line: String) -> Result<()> {
+    if let Some(source) = shell::source_of(&line) {
+        return shell::run(source).await;
+    }
     if split(&line).is_none() {
         return send(line, Delivery::FollowUp).await;
     }

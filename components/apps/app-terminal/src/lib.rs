@@ -9,6 +9,7 @@ mod draw;
 mod input;
 mod screen;
 mod session;
+mod shell;
 mod show;
 mod ui;
 
@@ -27,7 +28,8 @@ tenon_sdk::plugin!(
     App,
     exports: [app, session_event, assistant_stream, tool_progress],
     optional: [
-        agents, approvals, fs, llm_aside, llm_models, question_desk, session_archive, session_keeper, session_query
+        agents, approvals, fs, llm_aside, llm_models, question_desk, session_archive, session_keeper, session_query,
+        shell
     ],
 );
 

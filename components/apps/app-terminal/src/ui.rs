@@ -109,7 +109,10 @@ impl Ui {
             self.signals += if rings && !self.is_silent { "\x07" } else { "" };
         } else {
             foot.append(self.composer.frame(self.is_working(), columns, rows));
-            let hint = self.hint.map(|hint| Line::of("  ", Style::PLAIN).with(hint, Style::YELLOW));
+            let is_command = self.composer.editor.text().starts_with('!');
+            let hint =
+                self.hint.or(is_command.then_some("Enter runs this as a shell command, in the sandbox"));
+            let hint = hint.map(|hint| Line::of("  ", Style::PLAIN).with(hint, Style::YELLOW));
             if !self.composer.is_completing() {
                 foot.add([Line::default(), hint.unwrap_or_else(|| show::status::line(self, columns))]);
             }

@@ -20,8 +20,8 @@ async fn put(question: &Question) {
     let choices: &[_] = if question.may_last() {
         &[
             ('y', "Yes, once", Answer::Once),
-            ('s', "Yes, for this session", Answer::Session),
-            ('a', "Yes, always in this folder", Answer::Always),
+            ('s', "Yes, and to the same again in this session", Answer::Session),
+            ('a', "Yes, and always to the same in this folder", Answer::Always),
             ('n', "No", Answer::No),
         ]
     } else {

@@ -1,5 +1,6 @@
 //! `/plugins`: each fiber's state and memory, and what one of them may do and was denied.
 
+use serde_json::{Map, Value};
 use tenon_sdk::Result;
 use tenon_sdk::inspection::{self, Fiber};
 use tenon_sdk::plugins::State;
@@ -18,9 +19,12 @@ pub async fn browse() -> Result<()> {
             0 => String::new(),
             count => format!("{} · ", counted(count, "denial")),
         };
-        let powers =
-            if fiber.powers.is_empty() { "the default grants".into() } else { fiber.powers.join("; ") };
-        let note = format!("{:9} {:>7}  {denied}{powers}", state(fiber), megabytes(fiber.memory_bytes));
+        let note = format!(
+            "{:9} {:>7}  {denied}{}",
+            state(fiber),
+            megabytes(fiber.memory_bytes),
+            capabilities(fiber)
+        );
         Item::new(&fiber.status.id, &note)
     });
     ui::say(describe(&fibers[menu::choose(Menu::new(&title, items).searchable()).await?]));
@@ -40,8 +44,25 @@ fn describe(fiber: &Fiber) -> String {
         lines.push(heading.into());
         lines.extend(list.iter().map(|item| format!("- {item}")));
     }
-    lines.push(format!("Its grants: {}", fiber.grants));
     lines.join("\n")
+}
+
+/// The grants that reach outside the process, then how many interfaces it uses and offers.
+fn capabilities(fiber: &Fiber) -> String {
+    let grants: Map<String, Value> = serde_json::from_str(&fiber.grants).unwrap_or_default();
+    let named = grants.iter().filter_map(|(name, value)| match value {
+        Value::Bool(true) => Some(name.clone()),
+        Value::String(extent) => Some(format!("{name}: {extent}")),
+        Value::Array(list) if !list.is_empty() && !matches!(&**name, "import" | "provide" | "listen") => {
+            Some(name.clone())
+        }
+        _ => None,
+    });
+    let counts =
+        [("uses", fiber.needs.len()), ("provides", fiber.provides.len()), ("hears", fiber.listens.len())];
+    let counts =
+        counts.into_iter().filter(|&(_, count)| count > 0).map(|(verb, count)| format!("{verb} {count}"));
+    named.chain(counts).collect::<Vec<_>>().join(", ")
 }
 
 fn state(fiber: &Fiber) -> &'static str {

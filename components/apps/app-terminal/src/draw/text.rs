@@ -220,6 +220,18 @@ pub fn paragraph(text: &str, style: Style, columns: usize) -> Vec<Line> {
     text.lines().flat_map(|line| Line::of(line, style).wrap(columns)).collect()
 }
 
+/// As [`paragraph`], for text that is laid out with spaces: what is wrapped stays under its item or column.
+pub fn listing(text: &str, style: Style, columns: usize) -> Vec<Line> {
+    let rows = |line: &str| {
+        let column = line.rfind("  ").map_or(0, |gap| gap + 2);
+        let column = column + if line[column..].starts_with("- ") { 2 } else { 0 };
+        let (lead, rest) = line.split_at(if width(&line[..column]) * 2 < columns { column } else { 0 });
+        let lead = Line::of(lead, style);
+        hang(&lead, Line::of(rest, style).wrap(inside(columns, lead.width())))
+    };
+    text.lines().flat_map(rows).collect()
+}
+
 /// Puts `mark` before the first line, and as much space before the others.
 pub fn hang(mark: &Line, lines: Vec<Line>) -> Vec<Line> {
     let indent = Line::default().padded(mark.width());

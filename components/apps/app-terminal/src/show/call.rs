@@ -2,20 +2,21 @@
 
 use std::time::Duration;
 
+use serde_json::Value;
 use tenon_app::view::{Call, CallState, Diff, DiffLine, Kind, LineKind};
 
 use super::entry::Detail;
 use super::{duration, output, spinner};
 use crate::draw::highlight::highlight;
 use crate::draw::markdown;
-use crate::draw::text::{Line, Style, counted, hang, inside, margin};
+use crate::draw::text::{Line, Style, counted, hang, inside, listing, margin};
 
 const OUTPUT_ROWS: usize = 5;
 const BODY_ROWS: usize = 8;
 const DIFF_ROWS: usize = 40;
 const NEW_FILE_ROWS: usize = 12;
 const CHILD_ROWS: usize = 6;
-const UNFOLDED_ROWS: usize = 2000;
+pub const UNFOLDED_ROWS: usize = 2000;
 const MAX_PRINTED_BYTES: usize = 8 << 10;
 const MAX_CHILDREN: usize = 200;
 /// A quicker call's time is not worth reading.
@@ -78,6 +79,8 @@ impl Shown {
             lines.extend(diff_lines(diff, columns, rows));
         } else if call.state.is_open() || call.state == CallState::Cancelled {
             lines.extend(margin(&bar, output_lines(printed, room, limit(OUTPUT_ROWS), detail)));
+        } else if call.tool == "ask_user_question" && call.state == CallState::Completed {
+            lines.extend(margin(&bar, listing(&call.output, Style::PLAIN, room)));
         } else if detail == Detail::Unfolded || shows_output(call) {
             lines.extend(margin(&bar, output_lines(&call.output, room, limit(OUTPUT_ROWS), detail)));
         }
@@ -85,8 +88,30 @@ impl Shown {
     }
 }
 
-/// Drops what is large and never drawn.
+/// Each question that the model asked, with what the person said.
+fn answers(call: &Call) -> Option<String> {
+    let said: Value =
+        (call.tool == "ask_user_question").then(|| serde_json::from_str(&call.output).ok())??;
+    let line = |(asked, said): (&Value, &Value)| {
+        let words = said["selected"].as_array().into_iter().flatten().chain([&said["custom"]]);
+        let words: Vec<_> = words.filter_map(Value::as_str).collect();
+        format!("{}\n  → {}\n", asked["question"].as_str().unwrap_or_default(), words.join(", "))
+    };
+    Some(call.input["questions"].as_array()?.iter().zip(said["answers"].as_array()?).map(line).collect())
+}
+
+/// Drops what is large and never drawn, or meant for the model alone.
 fn slim(mut call: Call) -> Call {
+    if let Some(answers) = answers(&call) {
+        (call.subject, call.output) = (String::new(), answers);
+    }
+    // The title has it.
+    if let Some((output, last)) = call.output.rsplit_once('[')
+        && last.starts_with("exit code: ")
+        && call.state == CallState::Failed
+    {
+        call.output.truncate(output.len());
+    }
     (call.input, call.images) = Default::default();
     if let Some(diff) = &mut call.diff {
         (diff.before, diff.after) = (diff.before.take().map(|_| String::new()), String::new());
@@ -126,7 +151,7 @@ fn title(call: &Call) -> Line {
     title
 }
 
-fn output_lines(text: &str, columns: usize, rows: usize, detail: Detail) -> Vec<Line> {
+pub fn output_lines(text: &str, columns: usize, rows: usize, detail: Detail) -> Vec<Line> {
     let all = output::lines(text);
     let hidden = all.len().saturating_sub(rows);
     let lines = all[hidden..].iter().flat_map(|line| match detail {

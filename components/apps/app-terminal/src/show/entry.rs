@@ -2,11 +2,12 @@
 
 use tenon_app::view::{Level, Todo, TodoState};
 
-use super::call::Shown;
+use super::call::{self, Shown};
 use crate::draw::markdown;
-use crate::draw::text::{Line, Style, counted, hang, inside, paragraph};
+use crate::draw::text::{Line, Style, counted, hang, inside, listing, margin, paragraph};
 
 const MESSAGE_ROWS: usize = 12;
+const COMMAND_ROWS: usize = 100;
 pub const THOUGHT: Style = Style::DIM.and(Style::ITALIC);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +27,11 @@ pub enum Entry {
     Reasoning(String),
     Reply(String),
     Call(Box<Shown>),
+    /// One that the person ran.
+    Command {
+        source: String,
+        output: String,
+    },
     Todos(Vec<Todo>),
     Notice(Level, String),
 }
@@ -58,6 +64,13 @@ impl Entry {
             Self::Reasoning(text) => marked("∴", Style::DIM, paragraph(text.trim(), THOUGHT, room)),
             Self::Reply(text) => hang(&reply_mark(), markdown::render(text, room)),
             Self::Call(call) => call.lines(columns, detail),
+            Self::Command { source, output } => {
+                let rows = if detail == Detail::Folded { COMMAND_ROWS } else { call::UNFOLDED_ROWS };
+                let output = call::output_lines(output, inside(columns, 4), rows, Detail::Unfolded);
+                let source =
+                    marked("!", Style::YELLOW.and(Style::BOLD), paragraph(source, Style::BOLD, room));
+                [source, margin(&Line::of("  │ ", Style::DIM), output)].concat()
+            }
             Self::Todos(todos) => {
                 let title = Line::of("Todos", Style::BOLD);
                 marked(
@@ -66,7 +79,7 @@ impl Entry {
                     [title].into_iter().chain(todos.iter().map(|it| todo(it).cut(room))).collect(),
                 )
             }
-            Self::Notice(Level::Info, text) => marked("·", Style::DIM, paragraph(text, Style::PLAIN, room)),
+            Self::Notice(Level::Info, text) => marked("·", Style::DIM, listing(text, Style::PLAIN, room)),
             Self::Notice(Level::Warning, text) => {
                 marked("!", Style::YELLOW, paragraph(text, Style::YELLOW, room))
             }

@@ -21,7 +21,10 @@ pub fn lines(ui: &Ui, columns: usize, height: usize) -> Vec<Line> {
         .iter()
         .skip(ui.transcript.opening_message().iter().len())
         .map(|it| row(if it.steers { "↳ steer:" } else { "↳ next:" }, &it.text, ""));
-    let queued = ui.queue.iter().map(|text| row("↳ next:", text, ""));
+    let queued =
+        ui.queue.iter().zip(1..).map(|(text, number)| {
+            row("↳ next:", text, if number == ui.queue.len() { "↑ edits" } else { "" })
+        });
     let todos = status.todos.iter().filter(|todo| status.running && todo.status != TodoState::Completed);
     let goal = status.goal.iter().filter(|goal| goal.phase != "complete");
     let subagents = status.subagents.iter().filter(|subagent| subagent.running).map(|subagent| {
