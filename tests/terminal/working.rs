@@ -91,3 +91,11 @@ fn a_persons_own_command_runs_in_the_sandbox_and_the_model_hears_of_it_later() {
     screen.ask("so?", "Seen.").quit();
     assert_contains(&rig.model.requests()[0].text, "> 42");
 }
+
+#[test]
+fn quitting_during_a_turn_starts_no_other_for_what_waits() {
+    let rig = Rig::new();
+    let mut screen = Screen::start(rig.script(Script::new().calls("bash", gated_command())), &[]);
+    screen.enter("work").sees("│ started").enter("now").sees("↳ steer: now").press("\x04");
+    assert_eq!((screen.terminal.finish(), rig.model.request_count()), (Some(0), 1));
+}

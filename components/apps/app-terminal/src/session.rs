@@ -115,10 +115,9 @@ async fn outlive(scope: Scope) -> Result<()> {
 
 /// Ends the agent. Returns its session's id, unless that was never used and has been deleted.
 pub async fn close() -> Option<String> {
-    let session = current().ok()?;
-    session.agent.cancel("Tenon was closed".into()).await.ok();
-    session.agent.idle().await.ok();
-    CURRENT.set(None);
+    let session = CURRENT.with(Option::take)?;
+    ui::with(|ui| ui.transcript.end_turn());
+    ui::errand("Closing", session.agent.close()).await.ok();
     let (id, is_used) = (session.id.clone(), ui::peek(|ui| ui.transcript.is_used()));
     if !is_used {
         discard(session).await;
