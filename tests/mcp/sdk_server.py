@@ -11,7 +11,9 @@ server = MCPServer("sdk", instructions="Add with care.")
 
 
 @server.tool()
-def add(a: int, b: int, region: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Region"})], ctx: Context) -> str:
+def add(
+    a: int, b: int, region: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Region"})], ctx: Context
+) -> str:
     """Adds two numbers."""
     return f"{a + b} in {region}, by {ctx.protocol_version}"
 
