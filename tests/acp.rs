@@ -2,6 +2,7 @@
 
 mod asking;
 mod modes;
+mod servers;
 mod sessions;
 mod workspaces;
 

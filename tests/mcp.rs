@@ -6,6 +6,7 @@ mod files;
 mod peers;
 mod remote;
 mod starting;
+mod subagents;
 mod tools;
 
 use std::net::{TcpListener, TcpStream};
@@ -17,10 +18,10 @@ use crate::support::{Request, Rig, Run, Script, wait_until};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/mcp");
 /// On a slow machine too, every server is up by the first request.
-const PATIENT: &str = "- { id: mcp, config: { wait-ms: 100000, startup-ms: 100000 } }";
+pub const PATIENT: &str = "- { id: mcp, config: { wait-ms: 100000, startup-ms: 100000 } }";
 
 /// The entry of `server.py`.
-fn fake(options: Value) -> Value {
+pub fn fake(options: Value) -> Value {
     json!({ "command": "python3", "args": [format!("{FOLDER}/server.py"), options.to_string()] })
 }
 
@@ -55,7 +56,7 @@ fn call(rig: &Rig, calls: &[(&str, Value)]) -> Run {
     run
 }
 
-fn offered(request: &Request) -> Vec<&str> {
+pub fn offered(request: &Request) -> Vec<&str> {
     request.tool_names().into_iter().filter(|name| name.contains("mcp")).collect()
 }
 
@@ -66,13 +67,13 @@ fn definition<'a>(request: &'a Request, name: &str) -> &'a Value {
 }
 
 /// A server that listens on `$PORT`. Dropping it kills it.
-struct Listening {
+pub struct Listening {
     child: Child,
     origin: String,
 }
 
 impl Listening {
-    fn start(rig: &Rig, entry: &Value) -> Self {
+    pub fn start(rig: &Rig, entry: &Value) -> Self {
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let mut command = rig.program(entry["command"].as_str().unwrap());
         command.args(entry["args"].as_array().unwrap().iter().map(|argument| argument.as_str().unwrap()));
@@ -82,7 +83,7 @@ impl Listening {
         listening
     }
 
-    fn url(&self, path: &str) -> String {
+    pub fn url(&self, path: &str) -> String {
         format!("{}{path}", self.origin)
     }
 }

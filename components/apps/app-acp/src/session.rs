@@ -13,7 +13,7 @@ use tenon_sdk::agents::Agent;
 use tenon_sdk::futures::channel::oneshot;
 use tenon_sdk::futures::future::join_all;
 use tenon_sdk::types::{AgentOptions, Event, History};
-use tenon_sdk::{Error, Result, Scope, State, consent, llm_models, mcp_servers, session_archive};
+use tenon_sdk::{Error, Result, Scope, State, consent, llm_models, mcp_servers, places, session_archive};
 
 use crate::modes::Modes;
 use crate::updates::Screen;
@@ -88,6 +88,11 @@ impl Running {
     async fn new(agent: Agent, workspace: &Workspace, servers: Option<&Value>) -> Result<Self> {
         let scope = agent.scope().await?;
         if let Some(servers) = servers {
+            // A URL that is none is reported when its server starts.
+            let entries = servers["mcpServers"].as_object().into_iter().flat_map(|entries| entries.values());
+            for url in entries.filter_map(|entry| entry["url"].as_str()) {
+                places::add_origin(&scope, url).ok();
+            }
             mcp_servers::add(&scope, servers.to_string()).await?;
         }
         Ok(Self { agent, scope, permission: consent::level_of(&workspace.scope).unwrap_or_default() })
