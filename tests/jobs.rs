@@ -129,6 +129,46 @@ fn a_person_lists_and_kills_jobs_and_the_model_hears_of_it_later() {
 }
 
 #[test]
+fn headless_names_the_jobs_that_it_ends_and_a_resumed_agent_is_told() {
+    let rig = Rig::new();
+    let script = Script::new().starts(&format!("{SCATTER}; wait")).runs(&until_exists("up"));
+    let run = rig.ask(script.says("Done."), "go");
+    assert_eq!(run.answer(), "Done.");
+    assert_contains(&run.stderr, "the run is over, so the job bash-1 (exec 9>lock");
+    assert!(all_scattered_are_dead(&rig));
+    assert_eq!(outcomes(&rig), [json!(["bash-1", "killed", "teardown"])]);
+
+    let run =
+        rig.script(Script::new().starts("sleep 300").says("Done.")).run(&["run", "--continue", "again"]);
+    assert_contains(&run.requests[0].user_text(), "has ended: killed as its session closed");
+    assert_eq!(run.tool_texts().last().unwrap(), "Started background job bash-2.");
+}
+
+#[test]
+fn a_server_in_a_job_outlasts_a_cancelled_turn_and_answers_later_commands() {
+    let rig = Rig::new();
+    rig.write("page", "served");
+    let fetch = "until python3 -c \"from urllib.request import *; print(urlopen('http://127.0.0.1:8000/page').read())\" \
+        2>/dev/null; do sleep 0.05; done";
+    let script = Script::new().starts("python3 -m http.server -b 127.0.0.1 8000").runs("touch up; sleep 300");
+    rig.script(script.runs(fetch).says("Fetched."));
+    let mut terminal = Terminal::start(&rig, &[]);
+    terminal.enter("serve");
+    wait_until("the command runs", || rig.path("up").exists());
+    terminal.press("\x03").enter("fetch").expect("Fetched.").quit();
+    assert_eq!(rig.model.requests().pop().unwrap().tool_results()[2].text, "b'served'\n");
+}
+
+#[test]
+fn a_program_starts_a_job_and_waits_for_it() {
+    let code = r#"await tools.bash({ command: "echo from the job", run_in_background: true });
+        return await tools.job_output({ job_id: "bash-1", wait: true });"#;
+    let rig = Rig::new();
+    rig.script(Script::new().calls("run_code", json!({ "code": code })).says("Done."));
+    assert_contains(&rig.run(&["run", "--preset", "code", "go"]).tool_texts()[0], "from the job");
+}
+
+#[test]
 fn no_job_is_left_whichever_signal_ends_tenon() {
     for signal in [Signal::HUP, Signal::TERM, Signal::INT, Signal::KILL] {
         let rig = Rig::new();

@@ -1,6 +1,7 @@
 //! Whose hooks run, and what they may do.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::net::TcpListener;
 use std::process::Stdio;
 
@@ -87,10 +88,13 @@ fn a_hook_has_the_sessions_permission_until_its_row_is_widened() {
 
 #[test]
 fn a_secret_that_a_hook_is_given_is_out_of_the_models_sight() {
-    let hook = "(exec sleep 300) >/dev/null 2>&1 & grep -qs DEPLOY_TOKEN /proc/*/environ && touch visible";
+    let hook =
+        "(exec sleep 300) >/dev/null 2>&1 & grep -qs DEPLOY_TOKEN=t0ken /proc/*/environ && touch visible";
     let rig = with_hooks(&[("SessionStart", "", hook)])
-        .env("DEPLOY_TOKEN", "t0ken")
         .patch("- { id: hooks, widen: { user: { env: [DEPLOY_TOKEN] } } }");
+    let mut storing = rig.spawn(&["credentials", "set", "DEPLOY_TOKEN"]);
+    writeln!(storing.stdin(), "t0ken").unwrap();
+    storing.finish().assert_code(0);
     let run = rig.ask(running(&["cat /proc/*/environ 2>/dev/null | grep -ac t0ken"]), "go");
     assert!(rig.path("visible").exists());
     assert!(run.tool_texts()[0].starts_with("0\n"));

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{USER_FILE, file_of, running, with_file};
-use crate::support::{Rig, Script, assert_contains};
+use crate::support::{Rig, Script, Terminal, assert_contains, wait_until};
 
 fn blocks(rig: &Rig) -> bool {
     rig.ask(running(&["echo ran"]), "go").assert_code(0).tool_texts() != ["ran\n"]
@@ -97,4 +97,19 @@ fn without_hooks_the_plugin_is_not_even_loaded() {
     };
     assert!(!loads(with_file(USER_FILE, r#"{"model": "opus"}"#)));
     assert!(loads(with_file(USER_FILE, file_of(&[("Stop", "", "true")]).to_string())));
+}
+
+#[test]
+fn a_first_hook_file_takes_effect_in_a_running_session() {
+    let rig = Rig::new();
+    rig.script(Script::new().says("Hello.").calls("bash", json!({ "command": "touch ran" })).says("Done."));
+    let mut terminal = Terminal::start(&rig, &[]);
+    terminal.enter("hi").expect("Hello.");
+    rig.write(rig.home.join("hooks.json"), file_of(&[("PreToolUse", "Bash", "exit 2")]).to_string());
+    wait_until("the hook is listed", || {
+        terminal.enter("/hooks").expect("\n");
+        terminal.screen().contains("PreToolUse [Bash]")
+    });
+    terminal.enter("go").expect("Done.").quit();
+    assert!(!rig.path("ran").exists());
 }

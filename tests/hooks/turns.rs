@@ -96,3 +96,32 @@ fn session_start_runs_again_after_a_summary() {
         rig.model.requests().iter().map(|request| request.text.contains("the deadline")).collect();
     assert_eq!(reminded, [false, false, false, true]);
 }
+
+#[test]
+fn a_subagent_has_events_of_its_own_and_is_held_by_the_same_guards() {
+    let events = ["SessionStart", "UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop", "SessionEnd"];
+    let mut hooks: Vec<_> = events.iter().map(|event| (*event, "", RECORD)).collect();
+    hooks.push(("PreToolUse", "Bash", "cat >>seen; exit 2"));
+    let rig = with_hooks(&hooks);
+    let script = Script::new()
+        .calls("subagent", json!({ "description": "try", "prompt": "Try it.", "run_in_background": false }))
+        .calls("bash", json!({ "command": "touch ran" }));
+    assert_eq!(rig.ask(script.says("Blocked.").says("Done."), "go").answer(), "Done.");
+    assert!(!rig.path("ran").exists());
+    let (seen, logs) = (seen(&rig), rig.logs());
+    assert!(seen.iter().all(|input| input["session_id"] == logs[0].id()));
+    let (events, child) =
+        (seen.iter().map(|input| json!([input["hook_event_name"], input["agent_id"]])), logs[1].id());
+    assert_eq!(
+        json!(events.collect::<Vec<_>>()),
+        json!([
+            ["SessionStart", null],
+            ["UserPromptSubmit", null],
+            ["SubagentStart", child],
+            ["PreToolUse", child],
+            ["SubagentStop", child],
+            ["Stop", null],
+            ["SessionEnd", null],
+        ])
+    );
+}

@@ -3,7 +3,7 @@
 use std::pin::pin;
 
 use tenon_sdk::futures::future::{Either, select};
-use tenon_sdk::process::{self, Child, Command, Configured, Ending, Output};
+use tenon_sdk::process::{self, Child, Command, Ending, Output};
 use tenon_sdk::{Result, Scope};
 
 use crate::files::Hook;
@@ -40,8 +40,7 @@ pub async fn run(scope: &Scope, hook: &Hook, input: String, timeout_ms: u64) -> 
     };
     let environment = vec![(PROJECT_VARIABLE.to_owned(), project)];
     let command = Command { program: "bash".to_owned(), arguments, directory: None, environment };
-    let configured = Configured { name: hook.owner().to_owned(), expand_variables: false };
-    let child = process::spawn_piped(scope, command, Some(configured)).await?;
+    let child = process::spawn_piped(scope, command, Some(hook.owner().to_owned())).await?;
 
     let mut printed = Default::default();
     let exit = match scope.within(timeout_ms, converse(&child, input, &mut printed)).await? {

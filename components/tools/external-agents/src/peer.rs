@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use tenon_jsonrpc::{Frames, Framing, within};
 use tenon_sdk::consent::{self, Act, Answer, Wish};
-use tenon_sdk::process::{self, Child, Command, Configured, Ending, Output};
+use tenon_sdk::process::{self, Child, Command, Ending, Output};
 use tenon_sdk::types::Item;
 use tenon_sdk::{Error, Result, Scope, session_reader, session_writer};
 
@@ -50,8 +50,7 @@ impl<'a> Exchange<'a> {
             directory: None,
             environment: self.program.env.clone().into_iter().collect(),
         };
-        let configured = Configured { name: self.name.clone(), expand_variables: false };
-        let child = process::spawn_piped(self.scope, command, Some(configured)).await?;
+        let child = process::spawn_piped(self.scope, command, Some(self.name.clone())).await?;
         Ok(Peer {
             exchange: self,
             child,

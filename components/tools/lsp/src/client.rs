@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tenon_jsonrpc::{Connection, Failure, Fault, Framing, Incoming, Peer, Piped, within};
 use tenon_sdk::futures::channel::oneshot;
 use tenon_sdk::futures::lock::Mutex;
-use tenon_sdk::process::{self, Command, Configured};
+use tenon_sdk::process::{self, Command};
 use tenon_sdk::{Error, Result, Scope, timers};
 
 use crate::config;
@@ -60,8 +60,7 @@ impl Client {
             directory: None,
             environment: entry.env.clone().into_iter().collect(),
         };
-        let configured = Configured { name: entry.name.clone(), expand_variables: false };
-        let child = process::spawn_piped(&scope, command, Some(configured)).await;
+        let child = process::spawn_piped(&scope, command, Some(entry.name.clone())).await;
         let child = child.map_err(|error| failure(&entry, format!("cannot be started: {error}")))?;
 
         let workspace = scope.ceiling().workspace;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 use tenon_jsonrpc::{Connection, Failure, Framing, Incoming, Peer, Piped, Task, within};
-use tenon_sdk::process::{self, Command, Configured};
+use tenon_sdk::process::{self, Command};
 use tenon_sdk::{Result, Scope, timers};
 
 use crate::entry::{Pairs, Transport, in_workspace};
@@ -53,8 +53,7 @@ impl Wire {
                         .map(|(name, value)| (name.clone(), fill(value)))
                         .collect(),
                 };
-                let configured = Configured { name: name.to_owned(), expand_variables: false };
-                let child = process::spawn_piped(scope, command, Some(configured)).await;
+                let child = process::spawn_piped(scope, command, Some(name.to_owned())).await;
                 let child = child.map_err(|error| Failure::Lost(format!("cannot be started: {error}")))?;
                 Ok(Self::Stdio(Piped::start(child, Framing::Lines, handler)))
             }

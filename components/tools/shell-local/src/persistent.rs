@@ -64,8 +64,9 @@ pub async fn run(scope: &Scope, script: Script, progress: &Rc<Progress>) -> Resu
 impl Shell {
     async fn start(scope: Scope, greeting: &str) -> Result<Rc<Self>> {
         let source = format!("exec bash --noprofile --norc -O expand_aliases 2>&1 {REPORTS}>&1");
+        let child = process::spawn_piped(&scope, command::bash(source, None)?, None).await?;
         let shell = Rc::new(Self {
-            child: process::spawn_piped(&scope, command::bash(source, None)?, None).await?,
+            child,
             scope,
             mark: format!("{:016x}", RandomState::new().hash_one(())),
             output: Rc::new(Capture::new(Some("output"))).into(),

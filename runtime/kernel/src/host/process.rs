@@ -46,7 +46,7 @@ async fn start<T>(
     scope: Resource<Scope>,
     command: wit::Command,
     input: Input,
-    configured: Option<wit::Configured>,
+    configured: Option<String>,
 ) -> Answer<Resource<Running>> {
     let (core, fiber, scope) = (store.core(), store.fiber(), store.held(&scope)?);
     let secrets: Vec<_> = core.secret_names.lock().iter().cloned().collect();
@@ -82,7 +82,7 @@ impl<T> wit::HostWithStore<T> for Host {
         store: &Accessor<T, Self>,
         scope: Resource<Scope>,
         command: wit::Command,
-        configured: Option<wit::Configured>,
+        configured: Option<String>,
     ) -> Answer<Resource<Running>> {
         start(store, scope, command, Input::Pipe, configured).await
     }

@@ -4,8 +4,25 @@ use std::ffi::OsString;
 
 use url::Url;
 
+use super::Command;
+use crate::Result;
+use crate::credentials::Credentials;
+
 const CREDENTIAL_WORDS: [&str; 7] =
     ["KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL"];
+
+impl Command {
+    /// Adds each of `names` that the environment or the store has, unless the command sets it itself.
+    pub fn pass_on(&mut self, names: &[String], stored: &Credentials) -> Result<()> {
+        for name in names {
+            let value = stored.look_up(name)?;
+            if !value.is_empty() {
+                self.environment.insert(0, (name.clone(), value));
+            }
+        }
+        Ok(())
+    }
+}
 
 pub(super) fn inheritable(secret_names: &[String]) -> Vec<(OsString, OsString)> {
     std::env::vars_os()
@@ -13,7 +30,7 @@ pub(super) fn inheritable(secret_names: &[String]) -> Vec<(OsString, OsString)> 
         .collect()
 }
 
-pub(super) fn is_withheld(name: &str, value: &str, secret_names: &[String]) -> bool {
+fn is_withheld(name: &str, value: &str, secret_names: &[String]) -> bool {
     secret_names.iter().any(|secret| name == secret) || looks_like_credential(name, value)
 }
 

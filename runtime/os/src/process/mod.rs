@@ -3,7 +3,6 @@
 mod child;
 mod environment;
 mod plumbing;
-mod variables;
 
 use std::collections::HashMap;
 use std::sync::Arc;

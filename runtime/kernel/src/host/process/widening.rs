@@ -7,7 +7,6 @@ use tenon_os::credentials::Credentials;
 use tenon_os::process::Command;
 use tenon_os::{Ceiling, Error, Result, files};
 
-use super::wit::Configured;
 use crate::fiber::Fiber;
 use crate::kernel::Core;
 use crate::scope::Scope;
@@ -17,23 +16,12 @@ pub(super) fn apply(
     core: &Core,
     fiber: &Fiber,
     scope: &Scope,
-    configured: &Configured,
+    name: &str,
     command: &mut Command,
 ) -> Result<Ceiling> {
-    let (row, name) = (&fiber.row, &configured.name);
+    let row = &fiber.row;
     let widening = row.widen.get(name).or(row.widen.get("*")).cloned().unwrap_or_default();
-    let stored = Credentials::in_home(&core.home);
-    if configured.expand_variables {
-        let secrets: Vec<_> = core.secret_names.lock().iter().cloned().collect();
-        command.expand(&widening.env, &stored, &secrets, |variable| {
-            Error::Denied(format!(
-                "{name:?} asks for {variable}, which is withheld as a credential; to allow it, add to a \
-                 patch: - {{ id: {}, widen: {{ {name:?}: {{ env: [{variable}] }} }} }}",
-                row.id
-            ))
-        })?;
-    }
-    command.pass_on(&widening.env, &stored)?;
+    command.pass_on(&widening.env, &Credentials::in_home(&core.home))?;
     // Whatever shares its sandbox could read its environment and write to its pipes.
     command.compartment = Some(format!("{}/{name}", row.id));
     let is_narrowed = core.consent.is_narrowed(scope) || core.places.is_read_only(&scope.place);
