@@ -19,7 +19,7 @@ fn files_lines_and_folders_are_attached_after_the_message_as_it_was_typed() {
     rig.write("my notes.txt", "spaced");
     rig.write("说明.md", "wide");
     rig.write(rig.user_home.join("todo.txt"), "at home");
-    let task = "See (@src/main.rs), @src/main.rs again, @src/inner/lib.rs:2-3. @\"my notes.txt\" 看@说明.md，@~/todo.txt @src/";
+    let task = "See (@src/main.rs), @src/main.rs again, @src/inner/lib.rs:2-3. @\"my notes.txt\" 看@说明.md这个文件，@~/todo.txt @src/";
 
     let (text, run) = ask(&rig, task);
     let parts = [

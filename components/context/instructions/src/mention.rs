@@ -69,6 +69,10 @@ impl Mention {
         let bare = self.bare();
         let mut readings = vec![(self.0.as_str(), None), (bare, None)];
         readings.extend(with_lines(bare).map(|(path, lines)| (path, Some(lines))));
+        // Chinese and Japanese go on after a file's extension with no space.
+        let ascii_end = bare.trim_end_matches(|character: char| !character.is_ascii());
+        let has_extension = ascii_end.contains('.') && ascii_end.ends_with(char::is_alphanumeric);
+        readings.extend((has_extension && ascii_end != bare).then_some((ascii_end, None)));
         readings.dedup();
         for (path, lines) in readings {
             let path = match path.strip_prefix("~/") {
