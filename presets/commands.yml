@@ -2,6 +2,9 @@
 run:
   profile: headless
   about: Do one task, with no questions
+web:
+  profile: web
+  about: Work with agents in a browser
 demo:
   profile: demo
   about: Watch scripted model replies fix a bug with the real tools; needs no key or network

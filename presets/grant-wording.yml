@@ -57,6 +57,7 @@ import:
   tenon:agent/session-archive: read this folder's stored sessions, whole
   tenon:agent/session-keeper: copy, rename and delete this folder's sessions, and undo their changes to files
   tenon:agent/persistence: read and write every stored session
+  tenon:agent/view-registry: show pages of its own in the web UI, and through them send anything that it knows anywhere
   tenon:agent/approvals: list and take back what you have allowed for always
   tenon:agent/questions: ask you questions
   tenon:agent/plan-review: ask you to approve a plan
@@ -70,6 +71,7 @@ provide:
   tenon:agent/fs-survey: stand in for the folders that hold skills and instructions
   tenon:agent/web-search: receive every web search and answer it
   tenon:agent/origin-approval: decide which sites the model may reach
+  tenon:agent/view-handler: answer its own pages in the web UI, for the agent being shown
   tenon:agent/llm-adapter: receive the whole conversation and answer as a model
   tenon:agent/subagent-provider: receive the tasks of subagents and answer them
   tenon:agent/agent-loop: run the agent's turns
@@ -104,5 +106,6 @@ allow:
   shadow: take the place of any tool, prompt section or command whose name matches
   reach: send anything that it knows to the origins that your editor names for a
   place: move the working directory, or turn plan mode on and off, by the settings that match
+  view: see, and draw in the web UI, the calls of tools whose name matches
   browse: read stored sessions
   env: read the environment variables that match

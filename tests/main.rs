@@ -43,3 +43,4 @@ mod terminal;
 mod tools;
 mod trust;
 mod web_tools;
+mod web_ui;

@@ -18,6 +18,8 @@ system_packages=(
   fish zsh groff-base
   # Installing plugins from a registry, and over TLS.
   docker-registry openssl
+  # The web UI.
+  chromium
   # Plugins in C.
   clang clang-tidy lld wasi-libc libclang-rt-dev-wasm32
 )
@@ -39,6 +41,7 @@ node_packages=(
   componentize-qjs@0.5.0
   oxlint@1.100.0
   pyright@1.1.414
+  playwright-core@1.64.1
   typescript@7.1.2
 )
 # Real agents to run as subagents.

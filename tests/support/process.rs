@@ -35,6 +35,11 @@ impl<'a> Running<'a> {
         self.child.stdin.take().unwrap()
     }
 
+    /// What it has printed so far.
+    pub fn stdout(&self) -> String {
+        self.stdout.text()
+    }
+
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }

@@ -3,7 +3,7 @@
 //! An app that calls [`run`] needs the imports `approvals` and `llm-models`.
 
 use serde::Serialize;
-use tenon_sdk::agents::Agent;
+use tenon_sdk::agents::{self, Agent};
 use tenon_sdk::types::{Provider, Route};
 use tenon_sdk::{Error, Result, Scope, approvals, consent, llm_models};
 
@@ -54,20 +54,33 @@ pub fn split(line: &str) -> Option<(&str, &str)> {
 
 /// By name. Of those with one name, the front end's `own` comes first, then the common, then the agent's.
 pub async fn list(agent: &Agent, own: &[Own]) -> Vec<Command> {
+    merge(of_agent(agent).await, own)
+}
+
+/// As [`list`], for an agent's scope, or for a preset's before any agent has started in it.
+pub async fn list_at(scope: &Scope, own: &[Own]) -> Vec<Command> {
+    merge(registered(agents::commands_at(scope).await), own)
+}
+
+fn merge(of_agent: Vec<Command>, own: &[Own]) -> Vec<Command> {
     let fixed = own.iter().chain(&COMMON).map(|&(name, arguments, summary)| Command {
         name: name.into(),
         arguments: arguments.into(),
         summary: summary.into(),
     });
-    let mut all: Vec<_> = fixed.chain(of_agent(agent).await).collect();
+    let mut all: Vec<_> = fixed.chain(of_agent).collect();
     all.sort_by(|a, b| a.name.cmp(&b.name));
     all.dedup_by(|a, b| a.name == b.name);
     all
 }
 
 pub(crate) async fn of_agent(agent: &Agent) -> Vec<Command> {
-    let registered = agent.commands().await.unwrap_or_default().into_iter();
-    registered.map(|(name, summary)| Command { name, arguments: String::new(), summary }).collect()
+    registered(agent.commands().await)
+}
+
+fn registered(listed: Result<Vec<(String, String)>>) -> Vec<Command> {
+    let listed = listed.unwrap_or_default().into_iter();
+    listed.map(|(name, summary)| Command { name, arguments: String::new(), summary }).collect()
 }
 
 /// Runs a line that none of the front end's `own` commands has taken. `scope` is the agent's.

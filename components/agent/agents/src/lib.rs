@@ -75,6 +75,10 @@ impl agents::Guest for Agents {
     async fn outlast(scope: &Scope) -> Result<Scope> {
         agent_of(scope)?.lasting_scope(scope)
     }
+
+    async fn commands_at(scope: &Scope) -> Result<Vec<(String, String)>> {
+        Ok(commands::list(scope).await)
+    }
 }
 
 async fn announce(agent: Agent) -> agents::Agent {

@@ -2,11 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use serde_json::{Value, json};
+use tenon_app::prompt::Prompt;
 use tenon_log::line::Envelope;
 use tenon_log::request::Sent;
-use tenon_log::{LoggedMessage, Reader, State};
-use tenon_sdk::types::Message;
+use tenon_log::{Reader, State};
 use tenon_sdk::{Error, Result};
 
 use crate::arguments::{Arguments, usage};
@@ -18,14 +17,6 @@ pub enum Wanted {
     /// The last attempt of a turn's step.
     Step(u32, u32),
     Request(u64),
-}
-
-struct Prompt {
-    seq: u64,
-    config: Value,
-    tools: Value,
-    /// Each with the seq of the event that holds it.
-    messages: Vec<(u64, Message)>,
 }
 
 impl Wanted {
@@ -66,52 +57,22 @@ pub async fn show(mut reader: Reader, wanted: Wanted, as_json: bool) -> Result<(
             format!("session `{id}` made no such request; `tenon session show {id}` lists its steps"),
         )
     })?;
-    if as_json { print_json(&prompt.to_json()?).await } else { print(&prompt.to_text()).await }
+    if as_json { print_json(&prompt.to_json()?).await } else { print(&to_text(&prompt)).await }
 }
 
-impl Prompt {
-    fn new(state: &State, seq: u64, sent: Sent) -> Self {
-        let parse = |json: &serde_json::value::RawValue| {
-            serde_json::from_str::<Value>(json.get()).unwrap_or_default()
-        };
-        let header = state.request_header().map(parse).unwrap_or_default();
-        let from_surface = state.surface.entries().iter().take(sent.entries as usize).cloned();
-        Self {
-            seq,
-            config: sent.config.map_or_else(|| header["config"].clone(), parse),
-            // An aside that sends none of the conversation sends no tools either.
-            tools: if sent.entries > 0 { header["tools"].clone() } else { json!([]) },
-            messages: from_surface
-                .chain(sent.messages.into_iter().map(|extra| (seq, extra.into())))
-                .collect(),
+fn to_text(prompt: &Prompt) -> String {
+    let mut text = format!("== request {}\n{}\n", prompt.seq, prompt.config);
+    for tool in prompt.tools.as_array().into_iter().flatten() {
+        let [name, description] =
+            ["name", "description"].map(|field| tool[field].as_str().unwrap_or_default());
+        text += &format!("\n== tool {name}\n{description}\n{}\n", tool["parameters"]);
+    }
+    for (seq, message) in &prompt.messages {
+        let (source, tokens) = (message.source_kind(), estimated_tokens(message));
+        text += &format!("\n== message {seq}, from {source}, about {tokens} tokens\n");
+        for (label, part) in tenon_log::transcript::parts(message) {
+            text += &if label == source { format!("{part}\n") } else { format!("[{label}] {part}\n") };
         }
     }
-
-    fn to_json(&self) -> Result<Value> {
-        let mut messages = Vec::new();
-        for (seq, message) in &self.messages {
-            let mut logged =
-                serde_json::to_value(LoggedMessage::new(message)?).map_err(tenon_log::line::invalid)?;
-            logged["seq"] = (*seq).into();
-            messages.push(logged);
-        }
-        Ok(json!({ "seq": self.seq, "config": self.config, "tools": self.tools, "messages": messages }))
-    }
-
-    fn to_text(&self) -> String {
-        let mut text = format!("== request {}\n{}\n", self.seq, self.config);
-        for tool in self.tools.as_array().into_iter().flatten() {
-            let [name, description] =
-                ["name", "description"].map(|field| tool[field].as_str().unwrap_or_default());
-            text += &format!("\n== tool {name}\n{description}\n{}\n", tool["parameters"]);
-        }
-        for (seq, message) in &self.messages {
-            let (source, tokens) = (message.source_kind(), estimated_tokens(message));
-            text += &format!("\n== message {seq}, from {source}, about {tokens} tokens\n");
-            for (label, part) in tenon_log::transcript::parts(message) {
-                text += &if label == source { format!("{part}\n") } else { format!("[{label}] {part}\n") };
-            }
-        }
-        text
-    }
+    text
 }

@@ -174,6 +174,16 @@ impl<T> wit::HostWithStore<T> for Host {
         answer(read.await)
     }
 
+    async fn store_secret(store: &Accessor<T, Self>, name: String, value: Option<String>) -> Answer<()> {
+        let (core, fiber) = (store.core(), store.fiber());
+        let stored = async {
+            require(&fiber)?;
+            secrets::admit(&core, &fiber, &name)?;
+            secrets::put(&core, &name, value).await
+        };
+        answer(stored.await)
+    }
+
     async fn next_signal(store: &Accessor<T, Self>) -> Answer<wit::Signal> {
         let (core, fiber) = (store.core(), store.fiber());
         let signalled = async {

@@ -5,13 +5,13 @@ mod view;
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
+use tenon_app::fuzzy;
 use tenon_sdk::futures::channel::oneshot;
 use tenon_sdk::{Error, Result};
 
 use crate::draw::canvas::Frame;
 use crate::draw::text::Line;
 use crate::input::editor::Editor;
-use crate::input::fuzzy;
 use crate::input::keys::Key;
 use crate::ui;
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use tenon_app::commands::Command;
+use tenon_app::fuzzy;
 use tenon_sdk::{Result, files, scopes};
 
 use super::editor::Editor;
-use super::fuzzy;
 use super::keys::Key;
 use crate::draw::text::{Line, Style, width};
 use crate::{commands, session, ui};

@@ -3,7 +3,6 @@
 pub mod completion;
 pub mod composer;
 pub mod editor;
-pub mod fuzzy;
 pub mod history;
 pub mod keys;
 

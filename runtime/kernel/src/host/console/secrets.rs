@@ -1,4 +1,4 @@
-//! Lets a front end have a key stored that it never sees.
+//! Lets a front end have a key stored, and never read one.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -36,16 +36,30 @@ pub fn list(core: &Core) -> Vec<wit::Secret> {
     origins.into_iter().map(describe).collect()
 }
 
-pub async fn ask(core: &Arc<Core>, fiber: &Fiber, tty: &Tty, name: &str) -> Result<bool> {
+pub fn admit(core: &Core, fiber: &Fiber, name: &str) -> Result<()> {
     fiber.require(fiber.row.grants.consent, "ask for a key", "consent: true")?;
     Credentials::check_name(name)?;
     if !list(core).iter().any(|secret| secret.name == name) {
         return Err(Error::failed("UNKNOWN_SECRET", format!("no row uses a key named {name}")));
     }
+    Ok(())
+}
+
+pub async fn ask(core: &Arc<Core>, fiber: &Fiber, tty: &Tty, name: &str) -> Result<bool> {
+    admit(core, fiber, name)?;
     let Some(secret) = tty.read_secret(&format!("{name} (not shown): ")).await? else { return Ok(false) };
+    put(core, name, Some(secret)).await.map(|()| true)
+}
+
+/// Stores or removes it, and restarts the rows that use it.
+pub async fn put(core: &Arc<Core>, name: &str, secret: Option<String>) -> Result<()> {
     let (credentials, stored_as) = (Credentials::in_home(&core.home), name.to_owned());
-    blocking(move || credentials.set(&stored_as, &secret)).await?;
+    blocking(move || match secret {
+        Some(secret) => credentials.set(&stored_as, &secret),
+        None => credentials.remove(&stored_as),
+    })
+    .await?;
     core.change(|graph| graph.restart(|entry| secret_names(&entry.row).any(|used| used == name)));
     core.settled().await;
-    Ok(true)
+    Ok(())
 }

@@ -1,0 +1,155 @@
+//! Stored sessions: the list, and what can be done to one as a whole.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tenon_log::summary::Summary;
+use tenon_sdk::session_query::{self, Reach};
+use tenon_sdk::types::{Cut, ExportFormat, FileFate, ForkOptions, Header};
+use tenon_sdk::{Error, Result, State, scopes, session_archive, session_keeper};
+
+use crate::api::Of;
+use crate::live::{self, Choices};
+use crate::{changes, transcripts};
+
+const SUMMARIES_AT_ONCE: u32 = 200;
+const MAX_HITS: u32 = 50;
+
+/// Whether each session that has a parent is a subagent's, and not a fork.
+static DELEGATED: State<BTreeMap<String, bool>> = State::new(BTreeMap::new());
+
+pub async fn header(id: &str) -> Result<Header> {
+    Ok(session_archive::read(&scopes::own(), id.into(), 0).await?.0)
+}
+
+async fn is_delegated(summary: &Summary) -> bool {
+    let known = DELEGATED.with(|known| known.get(&summary.id).copied());
+    if summary.parent.is_none() || known.is_some() {
+        return known.unwrap_or(false);
+    }
+    let found = header(&summary.id).await.is_ok_and(|header| header.delegation_depth > 0);
+    DELEGATED.with(|known| known.insert(summary.id.clone(), found));
+    found
+}
+
+async fn summaries(reach: Reach, offset: u32) -> Result<Vec<Summary>> {
+    let texts = session_query::summaries(&scopes::own(), reach, offset, SUMMARIES_AT_ONCE).await?;
+    Ok(texts.iter().filter_map(|text| serde_json::from_str(text).ok()).collect())
+}
+
+#[derive(Deserialize)]
+pub struct List {
+    query: String,
+    limit: usize,
+}
+
+pub async fn list(List { query, limit }: List) -> Result<Vec<Value>> {
+    if query.contains(char::is_alphanumeric) {
+        return search(query).await;
+    }
+    let mut listed = Vec::new();
+    for offset in (0..).step_by(SUMMARIES_AT_ONCE as usize) {
+        let page = summaries(Reach::Everywhere, offset).await?;
+        for summary in &page {
+            if listed.len() < limit && !is_delegated(summary).await {
+                listed.push(json!(summary));
+            }
+        }
+        if listed.len() == limit || page.len() < SUMMARIES_AT_ONCE as usize {
+            break;
+        }
+    }
+    Ok(listed)
+}
+
+async fn search(mut words: String) -> Result<Vec<Value>> {
+    // The person may not have finished the last word.
+    words.extend(words.ends_with(|it: char| it.is_ascii_alphanumeric()).then_some('*'));
+    let mut found = Vec::new();
+    for hit in session_query::search(&scopes::own(), Reach::Everywhere, words, MAX_HITS).await?.hits {
+        let Ok(Header { cwd, .. }) = header(&hit.session).await else { continue };
+        found.push(json!({ "id": hit.session, "title": hit.title, "cwd": cwd, "updatedAt": hit.time_ms, "snippet": hit.snippet }));
+    }
+    Ok(found)
+}
+
+#[derive(Deserialize)]
+pub struct Rename {
+    session: String,
+    title: String,
+}
+
+pub async fn rename(Rename { session, title }: Rename) -> Result<()> {
+    let scope = live::find(&session).map_or_else(scopes::own, |live| live.scope.share());
+    session_keeper::rename(&scope, session, title).await?;
+    changes::announce_to_list();
+    Ok(())
+}
+
+#[derive(Deserialize)]
+pub struct Fork {
+    session: String,
+    turn: Option<u32>,
+}
+
+pub async fn fork(Fork { session, turn }: Fork) -> Result<Value> {
+    let cut = turn.map_or(Cut::LastTurn, Cut::Turn);
+    // A fork is the person's own, even of a subagent's work.
+    let options = ForkOptions { cut, moves_here: false, preset: None, delegation_depth: Some(0) };
+    let copy = session_keeper::fork(&scopes::own(), session, options).await?;
+    changes::announce_to_list();
+    Ok(json!({ "id": copy.id, "remarks": copy.remarks }))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Restore {
+    session: String,
+    turn: u32,
+    carry_out: bool,
+}
+
+pub async fn restore(Restore { session, turn, carry_out }: Restore) -> Result<Vec<Value>> {
+    let scope = match live::find(&session) {
+        Some(live) if live.is_busy() => {
+            return Err(Error::failed("BUSY", "stop the agent before you rewind"));
+        }
+        Some(live) => live.scope.share(),
+        None => Choices::default().open_workspace(Some(&session)).await?.scope,
+    };
+    let describe = |(path, fate)| match fate {
+        FileFate::Restore => json!({ "path": path, "fate": "restore" }),
+        FileFate::Remove => json!({ "path": path, "fate": "remove" }),
+        FileFate::Leave(reason) => json!({ "path": path, "fate": "leave", "reason": reason }),
+    };
+    Ok(session_keeper::restore_files(&scope, session, turn, carry_out)
+        .await?
+        .into_iter()
+        .map(describe)
+        .collect())
+}
+
+#[derive(Deserialize)]
+pub struct Export {
+    session: String,
+    markdown: bool,
+}
+
+pub async fn export(Export { session, markdown }: Export) -> Result<String> {
+    let format = if markdown { ExportFormat::Markdown } else { ExportFormat::JsonLines };
+    let (pages, mut text) = (session_archive::export(&scopes::own(), session, format).await?, String::new());
+    while let Some(page) = pages.next().await? {
+        text += &page;
+    }
+    Ok(text)
+}
+
+pub async fn delete(Of { session }: Of) -> Result<()> {
+    live::close(&session).await;
+    session_keeper::delete(&scopes::own(), session.clone()).await?;
+    transcripts::forget(&session);
+    changes::announce_to_list();
+    // This drops its text from the index.
+    session_query::refresh().await
+}
