@@ -6,6 +6,7 @@ mod plan_mode;
 mod questions;
 mod schedules;
 mod todos;
+mod together;
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Stdio};

@@ -175,6 +175,18 @@ fn the_calls_of_a_program_are_children_of_its_own() {
 }
 
 #[test]
+fn a_subagent_is_part_of_its_parents_trace() {
+    let collector = Collector::start(&[]);
+    let rig = collector.rig().patch(ON);
+    let errand = json!({ "description": "errand", "prompt": "Run it.", "run_in_background": false });
+    rig.ask(Script::new().calls("subagent", errand).says("My report.").says("ok"), "go").assert_code(0);
+    let spans = collector.spans(&rig);
+    let named = |name| spans.iter().find(|span| span["name"] == name).unwrap();
+    assert_eq!(named("invoke_agent subagent")["parent"], named("invoke_agent tenon")["id"]);
+    assert!(spans.len() == 6 && spans.iter().all(|span| span["trace"] == spans[0]["trace"]), "{spans:#?}");
+}
+
+#[test]
 fn a_busy_collector_is_tried_again_and_a_broken_one_costs_only_a_warning() {
     let cases: [(&[u16], _); 3] =
         [(&[503], ""), (&[400], "it answered 400"), (&[SILENT], "had not taken them")];
