@@ -160,8 +160,8 @@ fn a_round_that_outlives_its_goal_is_withdrawn() {
     let mut person = Person::at(&rig, &[]);
     person.starts(Script::new().then(Reply::new().hang()).says("Fine."));
     rig.model.wait_for_requests(1);
-    person.does("/goal Delete the old branches");
-    person.does("/goal clear");
+    person.does("/goal edit the old branches");
+    assert_eq!(person.does("/goal clear"), "Cleared.");
     person.does("cancel");
     person.sees::<0>();
     let told = last_request(&rig).user_text();

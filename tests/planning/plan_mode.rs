@@ -48,12 +48,12 @@ fn nothing_is_written_until_the_plan_is_approved_and_the_tools_never_change() {
         ("read", json!({ "file_path": "notes.txt" })),
         ("edit", json!({ "file_path": "notes.txt", "old_string": "oak", "new_string": "ash" })),
         write("a"),
-        bash("touch b; rm notes.txt; echo scratch > $TMPDIR/x && cat $TMPDIR/x"),
+        bash("echo scratch > $TMPDIR/x && cat $TMPDIR/x; touch b; rm notes.txt"),
     ];
     let [read, edited, written, shell] = person.starts(calling(calls)).sees();
     assert_contains(&read, "oak");
     assert_contains(&edited, "the sandbox denied writing");
-    assert_contains(&written, "the sandbox denied writing");
+    assert!([&written, &shell].iter().all(|text| text.contains("Plan mode is on, so")), "{written}\n{shell}");
     assert!(shell.contains("Read-only file system") && shell.starts_with("scratch"), "{shell}");
     assert_eq!((files(&rig), rig.read("notes.txt")), (vec!["notes.txt".into()], "oak\n".into()));
 

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::texts;
-use crate::support::{Rig, assert_contains};
+use super::{bash, calling, texts};
+use crate::support::{Rig, Script, assert_contains};
 
 #[test]
 fn each_list_is_logged_whole_and_a_bad_one_changes_nothing() {
@@ -27,6 +27,22 @@ fn each_list_is_logged_whole_and_a_bad_one_changes_nothing() {
     assert_contains(&unknown, "in_progress");
     assert_contains(&long, "100 tasks, not 101");
     assert_eq!(rig.log().data_of("todo/write"), [&list, &json!({ "todos": [] })]);
+}
+
+#[test]
+fn open_tasks_and_plan_mode_are_repeated_once_after_a_summary() {
+    let rig = Rig::new();
+    let list = json!({ "todos": [{ "content": "Sand the top", "status": "pending" }] });
+    let script = (0..4).fold(Script::new().calls("todo_write", list), |script, n| {
+        script.calls("bash", bash(&format!("seq {n} 400")).1)
+    });
+    assert!(
+        !rig.ask(script.says("Later."), "/plan go").last_request().user_text().contains("Your task list")
+    );
+    rig.script(Script::new().says("Notes.")).run(&["run", "--continue", "/compact"]).assert_code(0);
+    let run = rig.script(calling([bash("true")])).run(&["run", "--continue", "go on"]);
+    let told = run.last_request().user_text();
+    assert_eq!(["Sand the top", "Plan mode is on."].map(|part| told.matches(part).count()), [1, 1], "{told}");
 }
 
 #[test]

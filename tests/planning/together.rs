@@ -40,7 +40,10 @@ fn standard_starts_small_and_each_request_begins_with_the_one_before() {
     let first = rig.ask(Script::new().says("Hello."), "Say hello").requests.remove(0);
     assert!(first.text.len() < 15_000, "the first request has {} bytes", first.text.len());
 
-    rig.write(".agents/skills/joinery/SKILL.md", "---\nname: joinery\ndescription: Joins wood.\n---\nMeasure twice.\n");
+    rig.write(
+        ".agents/skills/joinery/SKILL.md",
+        "---\nname: joinery\ndescription: Joins wood.\n---\nMeasure twice.\n",
+    );
     let todos = |status| json!({ "todos": [{ "content": "Cut", "status": status }] });
     let mut person = Person::at(&rig, &[]);
     let calls = [
@@ -57,16 +60,26 @@ fn standard_starts_small_and_each_request_begins_with_the_one_before() {
 
     person.does("/plan");
     let script = Script::new().calls("subagent", subagent(false)).says("My report.");
-    person.starts(script.calls("exit_plan_mode", json!({ "plan": "Join them." })).says("Approved.")).does("question");
+    person
+        .starts(script.calls("exit_plan_mode", json!({ "plan": "Join them." })).says("Approved."))
+        .does("question");
     person.does(r#"reply [["plan-review", ["Approve"], null]]"#);
     person.sees::<2>();
 
     let complete = json!({ "goal_id": "goal-1", "revision": 1, "action": "complete" });
-    rig.script(Script::new().calls("todo_write", todos("completed")).says("Nearly.").calls("update_goal", complete).says("Joined."));
+    rig.script(
+        Script::new()
+            .calls("todo_write", todos("completed"))
+            .says("Nearly.")
+            .calls("update_goal", complete)
+            .says("Joined."),
+    );
     person.does("/goal Join the boards");
     person.sees::<2>();
     person.leaves();
-    rig.script(Script::new().says("Still here.")).run(&["run", "--resume", rig.logs()[1].id(), "Resumed?"]).assert_code(0);
+    rig.script(Script::new().says("Still here."))
+        .run(&["run", "--resume", rig.logs()[1].id(), "Resumed?"])
+        .assert_code(0);
 
     let requests: Vec<_> = rig.model.requests().into_iter().skip(1).filter(|it| !is_subagents(it)).collect();
     let results = requests.last().unwrap().tool_results();
@@ -80,7 +93,8 @@ fn standard_starts_small_and_each_request_begins_with_the_one_before() {
 
 /// The bytes of the system prompt, of the tools, and of the messages without the bracket that ends them.
 fn parts(body: &str) -> (&str, &str, &str) {
-    let fields: std::collections::BTreeMap<&str, &serde_json::value::RawValue> = serde_json::from_str(body).unwrap();
+    let fields: std::collections::BTreeMap<&str, &serde_json::value::RawValue> =
+        serde_json::from_str(body).unwrap();
     (fields["system"].get(), fields["tools"].get(), fields["messages"].get().strip_suffix(']').unwrap())
 }
 
@@ -93,7 +107,10 @@ fn a_headless_run_plans_and_a_later_one_carries_it_out() {
 
     let complete = json!({ "goal_id": "goal-1", "revision": 1, "action": "complete" });
     let script = Script::new().calls("write", write("a").1).says("Written.").calls("update_goal", complete);
-    assert_eq!(rig.script(script.says("Checked.")).run(&["run", "--continue", "/goal go ahead"]).answer(), "Checked.");
+    assert_eq!(
+        rig.script(script.says("Checked.")).run(&["run", "--continue", "/goal go ahead"]).answer(),
+        "Checked."
+    );
     assert!(rig.path("a").exists());
     assert_contains(rig.run(&["run", "--continue", "/goal"]).answer(), "complete, 2 of 256 rounds used");
 }
@@ -120,7 +137,8 @@ fn a_subagent_neither_ends_plan_mode_nor_has_goals_or_schedules() {
         .call("exit_plan_mode", json!({ "plan": "Let me out." }))
         .call("create_goal", json!({ "objective": "Go on for ever" }))
         .call("schedule_create", json!({ "title": "Later", "prompt": "Wake up", "after_seconds": 5 }));
-    let script = Script::new().calls("subagent", subagent(false)).then(tries).says("My report.").says("Done.");
+    let script =
+        Script::new().calls("subagent", subagent(false)).then(tries).says("My report.").says("Done.");
     let run = rig.ask(script, "/plan go");
     let [exit, goal, schedule] = last_texts(&run.requests[2]);
     assert_contains(&exit, "not the agent that can leave it");
@@ -154,7 +172,8 @@ fn in_plan_mode_only_the_listed_mcp_tools_run_and_their_server_cannot_write() {
     let server = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/mcp/server.py");
     let servers = json!({ "mcpServers": { "s": { "command": "python3", "args": [server, options] } } });
     rig.write(rig.home.join("mcp.json"), servers.to_string());
-    let writing = |path| calling(["mcp__s__lookup", "mcp__s__peek"].map(|tool| (tool, json!({ "write": path }))));
+    let writing =
+        |path| calling(["mcp__s__lookup", "mcp__s__peek"].map(|tool| (tool, json!({ "write": path }))));
 
     let mut person = Person::at(&rig, &[]);
     assert_eq!(person.starts(writing("before")).sees(), ["worked", "worked"]);

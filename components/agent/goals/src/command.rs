@@ -2,7 +2,7 @@
 
 use tenon_sdk::{Error, Result, Scope};
 
-use crate::goal::{Change, Record};
+use crate::goal::{Change, Phase, Record};
 use crate::rounds::Rounds;
 use crate::{CONFIG, round_limit};
 
@@ -10,6 +10,7 @@ pub const USAGE: &str = "/goal [OBJECTIVE|pause|resume|clear|edit OBJECTIVE|roun
 
 pub async fn run(scope: &Scope, rounds: &mut Rounds, arguments: &str) -> Result<String> {
     let (verb, rest) = arguments.split_once(char::is_whitespace).unwrap_or((arguments, ""));
+    let is_open = Record::load(scope).await?.is_some_and(|record| record.goal.phase != Phase::Complete);
     let change = match (verb.to_lowercase().as_str(), rest.trim()) {
         ("", _) => {
             return Ok(Record::load(scope)
@@ -19,7 +20,10 @@ pub async fn run(scope: &Scope, rounds: &mut Rounds, arguments: &str) -> Result<
         ("clear", "") => return Record::require(scope).await?.clear(scope).await.map(|()| "Cleared.".into()),
         ("pause", "") => Change::Pause,
         ("resume", "") => Change::Resume,
-        ("edit", objective) => Change::Edit { objective: Some(objective.into()), max_rounds: None },
+        // With no goal to edit, it is the first word of an objective.
+        ("edit", objective) if is_open || objective.is_empty() => {
+            Change::Edit { objective: Some(objective.into()), max_rounds: None }
+        }
         ("rounds", number) if !number.contains(' ') => {
             let number = number.parse().map_err(|_| Error::failed("USAGE", format!("use {USAGE}")))?;
             Change::Edit { objective: None, max_rounds: Some(round_limit(number)?) }

@@ -34,5 +34,5 @@ fn sandbox_hint(finished: &Finished, scope: &Scope) -> Option<String> {
         return None;
     }
     let rule = sandbox_cause(scope, &[finished.stdout.text.as_str(), &finished.stderr.text].concat())?;
-    Some(format!("[the sandbox may be the cause: {rule}. {}]", Escalation::HINT))
+    Some(format!("[the sandbox may be the cause: {rule}. {}]", Escalation::hint_for(scope)))
 }

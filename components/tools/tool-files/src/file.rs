@@ -59,7 +59,7 @@ async fn store(scope: &Scope, path: &str, content: &[u8]) -> Result<()> {
     let written = fs_writer::write(scope, path.to_owned(), &Blob::from_bytes(content)?).await;
     written.map_err(|error| match error {
         Error::Denied(reason) if scope.ceiling().sandboxed => {
-            code_denial(Error::Denied(format!("{reason}. {}.", Escalation::HINT)))
+            code_denial(Error::Denied(format!("{reason}. {}.", Escalation::hint_for(scope))))
         }
         other => code_denial(other),
     })
