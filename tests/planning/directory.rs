@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{bash, calling, last_texts, texts, write};
-use crate::support::{Rig, assert_contains, fixture};
+use crate::support::{Reply, Rig, Script, assert_contains, fixture};
 
 fn cd(path: &str) -> (&'static str, Value) {
     ("working_directory", json!({ "cd": path }))
@@ -83,6 +83,27 @@ fn it_survives_a_resume_for_as_long_as_the_folder_does() {
     assert_eq!(resumed(), "further down");
     std::fs::remove_dir_all(rig.path("sub")).unwrap();
     assert_eq!(resumed(), "at the top");
+}
+
+#[test]
+fn the_projects_skills_stay_and_a_subagent_starts_where_its_parent_is() {
+    let rig = project();
+    rig.write(
+        ".agents/skills/glue/SKILL.md",
+        "---\nname: glue\ndescription: Glues.\n---\nClamp overnight.\n",
+    );
+    texts(&rig, [cd("sub")]);
+    let errand = json!({ "description": "errand", "prompt": "Look.", "run_in_background": false });
+    let script = Script::new()
+        .then(Reply::new().call("skill", json!({ "name": "glue" })).call("subagent", errand))
+        .then(Reply::new().call("bash", bash("cat notes.txt").1).call("working_directory", cd("..").1))
+        .says("My report.")
+        .calls("bash", bash("cat notes.txt").1);
+    let run = rig.script(script.says("Done.")).run(&["run", "--continue", "go"]);
+    assert_contains(&last_texts::<2>(&run.requests[2])[0], "further down");
+    let [skill, _, here] = last_texts(run.last_request());
+    assert_contains(&skill, "Clamp overnight.");
+    assert_contains(&here, "further down");
 }
 
 #[test]

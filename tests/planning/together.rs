@@ -132,7 +132,7 @@ fn a_subagent_that_was_running_is_held_once_its_parent_plans() {
 
 #[test]
 fn a_subagent_neither_ends_plan_mode_nor_has_goals_or_schedules() {
-    let rig = Rig::new();
+    let rig = Rig::new().patch("- { id: subagents, config: { withheld-tools: [] } }");
     let tries = Reply::new()
         .call("exit_plan_mode", json!({ "plan": "Let me out." }))
         .call("create_goal", json!({ "objective": "Go on for ever" }))
