@@ -40,6 +40,7 @@ import:
   tenon:agent/llm: send requests to the model, at your expense
   tenon:agent/llm-aside: ask the model about the conversation, at your expense
   tenon:agent/llm-models: learn which model is in use
+  tenon:agent/llm-address: learn at which address the model is reached
   tenon:agent/llm-registry: add a model provider
   tenon:agent/assistant-stream: show text as the model's reply
   tenon:agent/tool-progress: show text as the output of a running tool call
@@ -95,6 +96,7 @@ listen:
   tenon:agent/execute: see, limit and answer every tool call
   tenon:agent/post-execute: see and change every tool result
   tenon:agent/tool-progress: see what commands print as they run
+  tenon:agent/llm-address: say at which address the model is reached, which lets web searches go there
   tenon:agent/turn-stopping: keep a turn going when it would end
   tenon:agent/turn-ended: learn how each turn ends, and act for the agent from then on
   tenon:agent/agent-started: learn that an agent has started, and act for it from then on

@@ -135,7 +135,7 @@
         rank: 10
       grants:
         provide: &adapter-provides [tenon:agent/llm-adapter]
-        listen: &adapter-listens [tenon:agent/agent-disposed]
+        listen: &adapter-listens [tenon:agent/agent-disposed, tenon:agent/llm-address]
         import: &adapter-imports [tenon:agent/llm-registry, tenon:agent/session-reader, tenon:agent/assistant-stream]
         http:
           - origin: ${env:DEEPSEEK_BASE_URL:-https://api.deepseek.com/anthropic}
@@ -290,7 +290,7 @@
             header: authorization
           - ${env:LLAMA_BASE_URL:-http://127.0.0.1:8080/v1}
 
-    # A query goes to the provider that has the conversation anyway.
+    # A query goes only to the address that has the conversation anyway.
     - id: web-search
       name: search-http
       config:
@@ -305,7 +305,7 @@
             model: claude-haiku-5-5
       grants:
         provide: [tenon:agent/web-search]
-        import: [tenon:agent/session-reader]
+        import: [tenon:agent/session-reader, tenon:agent/llm-address]
         http:
           - origin: ${env:DEEPSEEK_BASE_URL:-https://api.deepseek.com/anthropic}
             secret: DEEPSEEK_API_KEY

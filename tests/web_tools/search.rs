@@ -19,7 +19,7 @@ fn with_exa(site: &Site) -> Rig {
   config: {{ providers: [{{ protocol: exa, base-url: '{0}' }}] }}
   grants:
     provide: [tenon:agent/web-search]
-    import: [tenon:agent/session-reader]
+    import: [tenon:agent/session-reader, tenon:agent/llm-address]
     http: [{{ origin: '{0}', secret: EXA_API_KEY, header: x-api-key }}]",
         site.url("")
     ))
@@ -79,6 +79,30 @@ fn no_query_goes_to_another_provider_than_the_models() {
     assert_contains(&run.tool_texts()[0], "Nothing was found.");
     assert_eq!(rig.model.requests()[1].header("x-api-key"), Some("sk-anthropic-1"));
     assert_eq!(deepseek.paths(), [""; 0]);
+}
+
+#[test]
+fn no_query_or_key_goes_to_the_vendor_of_a_model_that_is_reached_through_a_gateway() {
+    let vendor = Site::serving([("/v1/messages", Page::html(""))]);
+    let moved = "- id: llm-deepseek\n  ";
+    let replaced =
+        "- { id: llm-deepseek, disabled: true }\n- insert:\n  - id: gateway\n    name: llm-http\n    ";
+    for (start, listens) in [(moved, ""), (moved, ", tenon:agent/llm-address"), (replaced, "")] {
+        let rig = Rig::new().env("DEEPSEEK_BASE_URL", vendor.url(""));
+        let (url, indent) = (rig.model.url(), start.rsplit('\n').next().unwrap());
+        let patch = format!(
+            "{start}config: {{ provider: deepseek, protocol: messages, base-url: '{url}', default-model: m }}
+{indent}grants:
+      provide: [tenon:agent/llm-adapter]
+      listen: [tenon:agent/agent-disposed{listens}]
+      import: [tenon:agent/llm-registry, tenon:agent/session-reader, tenon:agent/assistant-stream]
+      http: [{{ origin: '{url}', secret: DEEPSEEK_API_KEY, header: x-api-key }}]"
+        );
+        let run = rig.patch(&patch).ask(searching(&["secret plans"]).says("Done."), "go");
+        assert_eq!(vendor.paths(), [""; 0]);
+        assert_contains(&run.tool_texts()[0], "none is at the address of this model");
+        assert_eq!(run.stderr, "");
+    }
 }
 
 #[test]

@@ -148,6 +148,13 @@ impl Adapter {
         Ok(outcome)
     }
 
+    /// A nearer row may have the same provider's name, so only one that has had the conversation answers.
+    pub fn base_url(&self, scope: &Scope, provider: &str) -> Option<String> {
+        let (config, _) = &*self.row.get()?;
+        let has_sent = self.refusals.get(scope).is_some();
+        (has_sent && config.provider == provider).then(|| config.base_url.clone())
+    }
+
     pub fn forget(&self, scope: &Scope) {
         self.histories.remove(scope);
         self.refusals.remove(scope);
@@ -269,6 +276,15 @@ macro_rules! adapter {
             }
         }
 
-        tenon_sdk::plugin!(Exports, exports: [llm_adapter, agent_disposed]);
+        impl tenon_sdk::exports::llm_address::Guest for Exports {
+            async fn base_url(
+                scope: &tenon_sdk::Scope,
+                provider: String,
+            ) -> tenon_sdk::Result<Option<String>> {
+                Ok(ADAPTER.base_url(scope, &provider))
+            }
+        }
+
+        tenon_sdk::plugin!(Exports, exports: [llm_adapter, agent_disposed, llm_address], optional: [llm_address]);
     };
 }

@@ -7,7 +7,7 @@ mod messages;
 use serde::Deserialize;
 use tenon_sdk::serde_json::{self, Value};
 use tenon_sdk::types::SearchResult;
-use tenon_sdk::{Error, Plugin, Result, Scope, State, exports, http, session_reader};
+use tenon_sdk::{Error, Plugin, Result, Scope, State, exports, http, llm_address, session_reader};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -22,7 +22,7 @@ struct Provider {
     base_url: String,
     /// The one that runs the search, under `messages`.
     model: Option<String>,
-    /// Only for agents whose model is this provider's, so that no query goes where the conversation does not.
+    /// Only for agents whose conversation goes to this provider at `base_url`, so that no query goes elsewhere.
     only_with: Option<String>,
 }
 
@@ -64,9 +64,13 @@ impl exports::web_search::Guest for Search {
 
     async fn search(scope: &Scope, query: String, limit: u32) -> Result<Vec<SearchResult>> {
         let in_use = model_provider(scope).await?;
-        let fits = |provider: &Provider| provider.only_with.as_ref().is_none_or(|name| *name == in_use);
+        let address = llm_address::base_url(scope, in_use.clone()).await?;
+        let fits = |provider: &Provider| {
+            let is_there = address.as_deref().map(trimmed) == Some(trimmed(&provider.base_url));
+            provider.only_with.as_ref().is_none_or(|name| *name == in_use && is_there)
+        };
         let Provider { protocol, base_url, model, .. } = usable(fits)?;
-        let base_url = base_url.trim_end_matches('/');
+        let base_url = trimmed(&base_url);
         let found = match protocol {
             Protocol::Messages => {
                 messages::search(scope, base_url, &model.unwrap_or_default(), &query).await?
@@ -84,8 +88,12 @@ impl exports::web_search::Guest for Search {
     }
 }
 
+fn trimmed(base_url: &str) -> &str {
+    base_url.trim().trim_end_matches('/')
+}
+
 fn usable(fits: impl Fn(&Provider) -> bool) -> Result<Provider> {
-    let mut reason = "none goes with this model".to_owned();
+    let mut reason = "none is at the address of this model".to_owned();
     for provider in PROVIDERS.get().into_iter().filter(fits) {
         match http::check(&provider.base_url) {
             Ok(()) => return Ok(provider),
