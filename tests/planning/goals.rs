@@ -38,6 +38,7 @@ fn a_headless_run_goes_on_until_the_goal_is_complete() {
     assert_eq!(rig.log().data_of("turn/end").len(), 3);
     let goal = json!({ "id": "goal-1", "revision": 2, "objective": "Make the tests pass", "phase": "complete", "maxGoalRounds": 9 });
     assert_eq!(last_goal(&rig), goal);
+    assert_eq!(rig.run(&["session", "replay", "last"]).answer(), "Begun.\nMore to do.\nThey pass.");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs::File;
 use serde_json::{Value, json};
 
 use super::{Person, bash, calling, last_request, last_texts, write};
-use crate::support::{Rig, Script, assert_contains, fixture, wait_until};
+use crate::support::{Reply, Rig, Script, assert_contains, fixture, wait_until};
 
 const ON: &str = "Plan mode is on.";
 const APPROVE: &str = r#"reply [["plan-review", ["Approve"], null]]"#;
@@ -165,6 +165,25 @@ fn one_agents_plan_mode_is_not_anothers() {
     planning(&rig, &[]).leaves();
     super::texts(&rig, [write("a")]);
     assert_eq!(files(&rig), ["a"]);
+}
+
+#[test]
+fn it_holds_when_its_plugin_is_replaced_or_removed_in_the_middle_of_a_step() {
+    for change in ["{ id: plan-mode, config: { allow-tools: [x] } }", "{ id: plan-mode, disabled: true }"] {
+        let rig = Rig::new().env("TENON_LOG", "tenon::reload=info");
+        let (release, released) = std::sync::mpsc::channel();
+        let script = Script::new().then_with(move |_| {
+            released.recv().unwrap();
+            Reply::new().call("write", write("a").1)
+        });
+        let running = rig.script(script.says("Done.")).spawn(&["run", "/plan go"]);
+        rig.model.wait_for_requests(1);
+        rig.write(rig.home.join("patch.yml"), format!("- {change}\n"));
+        running.wait_for_stderr("is in effect");
+        release.send(()).unwrap();
+        assert_contains(&running.finish().tool_texts()[0], "the sandbox denied writing");
+        assert!(files(&rig).is_empty());
+    }
 }
 
 #[test]
