@@ -123,3 +123,16 @@ fn a_plugins_pages_talk_to_it_and_reach_neither_the_page_nor_the_api_nor_the_net
     assert_eq!(outside.request_count(), 0);
     assert_contains(&last_results(&rig)[2], "may not view `bash`");
 }
+
+#[test]
+fn the_manuals_panel_shows_its_sum() {
+    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/web.md")).unwrap();
+    let source = manual.split("```ts\n").nth(1).unwrap().split("```").next().unwrap();
+    let grants = json!({ "import": ["tenon:agent/view-registry"], "provide": ["tenon:agent/view-handler"] });
+    let rig = Rig::new();
+    rig.script(Script::new().calls("plugin_mount", mount("sums", source, grants)).says("Done."));
+    let server = Server::start(&rig, &["--preset", "creative"]);
+    server.tab().run(
+        "await send('go'); await click('Allow'); await see('3', page.frameLocator('iframe[title=Sums]'));",
+    );
+}

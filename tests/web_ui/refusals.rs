@@ -168,3 +168,15 @@ fn bad_flags_and_bad_requests_get_an_error_that_says_why() {
         assert_contains(&response.body, said);
     }
 }
+
+#[test]
+fn markdown_that_is_nested_without_end_keeps_its_text_and_the_server() {
+    let rig = Rig::new();
+    rig.script(Script::new().says(&format!("{} innermost\n\nafterwards", ">".repeat(20_000))));
+    let server = Server::start(&rig, &[]);
+    let session = server.perform(json!({}), "go");
+    let items = server.call("earlier", json!({ "session": session, "before": 100 }));
+    let reply = items.as_array().unwrap().iter().find(|item| item["type"] == "reply").unwrap();
+    assert_contains(&reply["markdown"][0].to_string(), "innermost");
+    assert_eq!(reply["markdown"][1], json!({ "tag": "p", "children": ["afterwards"] }));
+}

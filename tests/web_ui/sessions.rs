@@ -125,6 +125,7 @@ fn a_long_session_opens_at_its_end_and_a_compacted_span_shows_as_shadowed() {
         while ((await main.getByText('Cut number 0.').count()) === 0) await page.getByRole('log').evaluate((log) => log.scrollTo(0, 0));
         await send('/compact');
         await main.locator('.command-item').waitFor();
+        assert.equal(await main.locator('.bubble').count(), 1);
         await click('Trajectory');
         await page.getByLabel('Filter records').fill('Cut number 0.');
         await page.getByRole('option', { name: /number 0.*shadowed/ }).click();

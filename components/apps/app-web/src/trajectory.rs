@@ -123,6 +123,9 @@ fn brief(event: &Envelope, workspace: &str) -> Value {
             "tool/ptc-dispatch-start" => (&subject(event, workspace), &data["subCallId"]),
             "tool/ptc-dispatch" => (&data["content"][0]["text"], &data["subCallId"]),
             "subagent/catalog" | "tool-workflow/agent-start" => (&data["label"], &Value::Null),
+            "compaction/summary" => (&data["summary"], &Value::Null),
+            "assistant/aside" => (&data["purpose"], &Value::Null),
+            _ if data == json!({}) => (&json!(""), &Value::Null),
             _ => (&data, &Value::Null),
         };
         set("text", text(part));

@@ -99,6 +99,8 @@ pub struct View {
     approvals: BTreeMap<String, String>,
     /// How many of the next messages are shortened copies of earlier ones.
     copies_due: usize,
+    /// A summary is being put in place, after copies of the messages that it keeps.
+    is_carrying: bool,
 }
 
 impl View {
@@ -110,6 +112,7 @@ impl View {
             open: BTreeMap::new(),
             approvals: BTreeMap::new(),
             copies_due: 0,
+            is_carrying: false,
         }
     }
 
@@ -160,6 +163,7 @@ impl View {
                 }
             }
             "user/message" => match data["source"]["kind"].as_str()? {
+                source if self.is_carrying && source != "compact-checkpoint" => return None,
                 "user" => Update::User(Said::of(data)),
                 source => Update::Context { source: source.into(), text: joined(&data["content"], "text") },
             },
@@ -197,6 +201,10 @@ impl View {
             }
             "llm/retry" => notice(Level::Warning, retry(data)),
             "compaction/start" => notice(Level::Info, COMPACTING.into()),
+            "compaction/summary" | "compaction/end" | "session/end-seed" => {
+                self.is_carrying = kind == "compaction/summary";
+                return None;
+            }
             "compaction/prune" => {
                 self.copies_due = data["shadowedSeqs"].as_array()?.len();
                 return None;

@@ -132,6 +132,7 @@ export function entry(item: Item, { id: session, printed, items }: Transcript): 
           <Fold
             id={id}
             class="aside"
+            isOpen={item.source === "subagent-task"}
             head={[t("Context"), " · ", item.source]}
             inside={() => <p class="verbatim">{item.text}</p>}
           />
