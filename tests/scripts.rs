@@ -19,7 +19,7 @@ fn build(rig: &Rig, name: &str, source: impl AsRef<[u8]>) -> Run {
 
 /// Adds a row for the script, with any further `fields` in YAML's flow style.
 #[track_caller]
-fn with_script(rig: Rig, name: &str, source: &str, fields: &str) -> Rig {
+pub fn with_script(rig: Rig, name: &str, source: &str, fields: &str) -> Rig {
     build(&rig, name, source).assert_code(0);
     rig.patch(&format!("- insert:\n    - {{ id: {name}, name: ./{name}/plugin.wasm, {fields} }}\n"))
 }

@@ -301,7 +301,7 @@ fn past_the_limit_a_subagent_is_refused_and_mistakes_leave_no_session() {
         "this agent works for no other",
         "is not running",
         "Started session-",
-        "1 subagents are at work, which is the limit",
+        "at most 1 may be at work at once",
     ];
     assert_eq!(results.len(), expected.len());
     results.iter().zip(expected).for_each(|(result, part)| assert_contains(result, part));

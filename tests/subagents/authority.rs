@@ -1,6 +1,7 @@
 //! A subagent can never do more than the agent that started it.
 
 use super::*;
+use crate::scripts::with_script;
 
 fn write(path: &str) -> Value {
     json!({ "file_path": path, "content": "x" })
@@ -157,4 +158,27 @@ fn plan_mode_also_binds_a_subagent_that_is_at_work_already() {
 
     assert_contains(&log_of(&rig, "a").text, "the sandbox denied writing");
     assert!(!rig.path("a.txt").exists());
+}
+
+#[test]
+fn a_narrowed_call_starts_a_narrowed_subagent_and_cannot_direct_a_wider_one() {
+    let narrowing = "export function apply(ctx) { ctx.on('execute', (call, next) =>
+        call.arguments.includes('narrowly') ? ctx.scope.narrow([], false).run(next) : next()); }";
+    let rig = with_script(Rig::new(), "narrowing", narrowing, "grants: { listen: [tenon:agent/execute] }");
+    let refused = Gate::default();
+    let cast = Cast::new()
+        .calls(MAIN, "subagent", task("wide"))
+        .calls(MAIN, "subagent", awaited("narrowly", json!({})))
+        .calls("narrowly", "write", write("narrow.txt"))
+        .says("narrowly", "Tried.")
+        .then_with(MAIN, |request| {
+            Reply::new().call("send_message", json!({ "agent_id": started(request), "message": "narrowly" }))
+        })
+        .opens(MAIN, &refused, text("Waiting."))
+        .awaits("wide", &refused, |_| Reply::new().call("write", write("wide.txt")))
+        .says("wide", "Written.");
+    let run = play(&rig, cast, &[]);
+
+    assert_contains(&results_of(&run, MAIN)[2], "can do more than you can now");
+    assert_eq!(["narrow.txt", "wide.txt"].map(|name| rig.path(name).exists()), [false, true]);
 }

@@ -239,3 +239,23 @@ fn what_an_acp_agent_asks_is_put_to_the_person_and_refused_if_there_is_none() {
         .quit();
     assert_eq!(stage.rig.read("made.txt"), "hi\n");
 }
+
+#[test]
+fn a_plugin_adds_a_provider_only_if_it_is_granted() {
+    let provider = "export function apply(ctx) {
+        ctx.provide('subagent-provider', { respond: (name, prompt) => `${name} heard ${prompt.split('\\n').pop()}` });
+        return ctx.subagentRegistry.register('echo');
+    }";
+    let ask = |grants| {
+        let rig = crate::scripts::with_script(Rig::new(), "echo", provider, grants);
+        let cast = Cast::new().calls(MAIN, "subagent", awaited("x", json!({ "agent": "echo" })));
+        results_of(&play(&rig, cast, &[]), MAIN).remove(0)
+    };
+    let granted =
+        "grants: { import: [tenon:agent/subagent-registry], provide: [tenon:agent/subagent-provider] }";
+    assert_eq!(ask(granted), "echo heard [x] Do it.");
+    assert_contains(
+        &ask("grants: { provide: [tenon:agent/subagent-provider] }"),
+        "there is no external agent",
+    );
+}

@@ -130,7 +130,7 @@ fn ralph_gives_each_round_a_fresh_agent_and_the_last_note() {
 
     let expected = [
         "Round 2 reports the objective met:\nAll green.",
-        "The objective is not met after 1 rounds. The last note:\nNot yet.",
+        "The objective is not met after round 1. The last note:\nNot yet.",
         "Round 1 is blocked:\nNo key.",
     ];
     assert_eq!(results_of(&run, MAIN), expected);

@@ -82,5 +82,5 @@ async fn repeat(crew: Rc<Crew>, objective: String, rounds: u32) -> Result<String
             Status::Blocked => return Ok(format!("Round {round} is blocked:\n{note}")),
         }
     }
-    Ok(format!("The objective is not met after {rounds} rounds. The last note:\n{note}"))
+    Ok(format!("The objective is not met after round {rounds}. The last note:\n{note}"))
 }

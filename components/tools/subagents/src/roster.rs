@@ -94,8 +94,7 @@ impl Seat {
     pub async fn reserve(call: &Scope, noun: &'static str) -> Result<Self> {
         let (roster, scope, limit) = (of(call).await?, agents::outlast(call).await?, config().max_active);
         if roster.seats_taken.get() >= limit {
-            let message =
-                format!("{limit} subagents are at work, which is the limit; wait for a report first");
+            let message = format!("at most {limit} may be at work at once; wait for a report first");
             return Err(Error::failed("TOO_MANY_AGENTS", message));
         }
         roster.seats_taken.update(|taken| taken + 1);
