@@ -1,7 +1,8 @@
 //! `tenon run` among other programs, and at a terminal.
 
-use std::io::Write;
+use std::io::{Read, Write};
 
+use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::{Rig, Script, Terminal, assert_contains, wait_until};
@@ -91,4 +92,25 @@ fn help_lists_the_commands_without_asking_the_model() {
     let run = rig.run(&["run", "/help"]);
     assert_contains(run.answer(), "/compact");
     assert!(run.requests.is_empty());
+}
+
+#[test]
+fn an_interrupt_ends_a_run_or_a_server_whose_reader_has_stopped_reading() {
+    let prompt = json!({ "sessionId": "s", "contentBlocks": [{ "type": "text", "text": "go" }] });
+    let requests =
+        [json!({ "method": "initialize" }), json!({ "method": "session/prompt", "params": prompt })];
+    for arguments in [&["run", "--json", "go"][..], &["sdk"]] {
+        let rig = Rig::new();
+        let (mut reader, writer) = std::io::pipe().unwrap();
+        rig.script(Script::new().says(&"x".repeat(300_000)));
+        let mut running = rig.start(rig.command(arguments).stdout(writer));
+        let mut input = running.stdin();
+        if arguments == ["sdk"] {
+            requests.iter().for_each(|request| writeln!(input, "{request}").unwrap());
+        }
+        // The long reply has begun, and the pipe cannot hold the rest.
+        reader.read_exact(&mut [0; 100_000]).unwrap();
+        running.signal(Signal::INT);
+        running.finish().assert_code(130);
+    }
 }

@@ -26,7 +26,7 @@ pub use crate::attachments::Attachments;
 pub use crate::escape::{glimpse, json_line, printable};
 pub use crate::happening::Happening;
 pub use crate::outcome::Outcome;
-pub use crate::task::{Answer, Run, Task, run_task};
+pub use crate::task::{Answer, Run, Task, briefly, next_signal, run_task};
 pub use crate::watch::observe;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

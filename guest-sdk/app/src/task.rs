@@ -13,7 +13,8 @@ use crate::watch::Watch;
 use crate::{Outcome, Style, commands, outcome};
 
 /// After a signal the host allows three seconds, and the last words must still fit in them.
-const WIND_UP_MS: u64 = 2_500;
+const WIND_UP_MS: u64 = 2_000;
+const LAST_WORDS_MS: u64 = 900;
 
 pub enum Answer {
     Text(String),
@@ -112,14 +113,29 @@ pub async fn run_task(
         }
     };
     let Run { agent, watch } = run;
-    let impatience = async {
-        match reason {
-            Some(_) => drop(timers::sleep(&scopes::own(), WIND_UP_MS).await),
-            None => pending().await,
+    if reason.is_none() {
+        if let Either::Right((signal, _)) =
+            select(pin!(wind_up(agent, &watch, reason)), pin!(next_signal())).await
+        {
+            return end_promptly(watch.clone(), Outcome::signalled(signal)).await;
         }
-    };
-    select(pin!(wind_up(agent, &watch, reason)), select(pin!(next_signal()), pin!(impatience))).await;
-    watch.end(outcome).await
+        return watch.end(outcome).await;
+    }
+    briefly(WIND_UP_MS, wind_up(agent, &watch, reason)).await;
+    end_promptly(watch, outcome).await
+}
+
+/// A reader that has stopped reading, such as a pager, must not keep the process from ending.
+async fn end_promptly(watch: Watch, outcome: Outcome) -> u8 {
+    let code = outcome.exit_code;
+    briefly(LAST_WORDS_MS, watch.end(outcome)).await;
+    code
+}
+
+/// For what is left to do after a signal: gives up on it after a time, or at the next signal.
+pub async fn briefly(milliseconds: u64, work: impl Future) {
+    let scope = scopes::own();
+    select(pin!(work), select(pin!(next_signal()), pin!(timers::sleep(&scope, milliseconds)))).await;
 }
 
 /// Closes the agent before the last words, so that they are the last.
@@ -133,7 +149,7 @@ async fn wind_up(agent: Agent, watch: &Watch, reason: Option<&str>) {
 }
 
 /// Never returns where signals cannot be awaited.
-async fn next_signal() -> Signal {
+pub async fn next_signal() -> Signal {
     match console::next_signal().await {
         Ok(signal) => signal,
         Err(_) => pending().await,

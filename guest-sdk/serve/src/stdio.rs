@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
-use tenon_app::{Outcome, json_line};
+use tenon_app::{Outcome, briefly, json_line, next_signal};
 use tenon_jsonrpc::{Fault, Frames, Framing, Incoming, Peer, Reply};
 use tenon_sdk::console::{self, Channel};
 use tenon_sdk::futures::channel::mpsc::{self, UnboundedReceiver};
-use tenon_sdk::futures::future::{Either, LocalBoxFuture, pending, select};
+use tenon_sdk::futures::future::{Either, LocalBoxFuture, join, select};
 use tenon_sdk::futures::lock::Mutex;
 use tenon_sdk::futures::{FutureExt, StreamExt};
 use tenon_sdk::{Error, Result, State, spawn_local};
@@ -18,6 +18,8 @@ const PARSE_ERROR: i64 = -32700;
 const INVALID_REQUEST: i64 = -32600;
 const INVALID_PARAMS: i64 = -32602;
 const INTERNAL_ERROR: i64 = -32603;
+/// After a signal, a client that does not read is waited for no longer than this.
+const WIND_UP_MS: u64 = 2_500;
 /// Well within the limit on one call's arguments, whatever the last message adds.
 const BATCH_BYTES: usize = 256 << 10;
 
@@ -74,21 +76,23 @@ pub async fn serve(
                 Either::Right(_) => 0,
             }
         });
-        match select(select(served, pin!(signalled())), &mut writer).await {
+        match select(
+            select(served, pin!(next_signal().map(|signal| Outcome::signalled(signal).exit_code))),
+            &mut writer,
+        )
+        .await
+        {
             Either::Left((ended, _)) => ended.factor_first().0,
             Either::Right(_) => return wind_up.map(|()| 0).await,
         }
     };
     let finished = pin!(wind_up.map(|()| peer.stop_sending()));
-    tenon_sdk::futures::future::join(finished, writer).await;
-    code
-}
-
-async fn signalled() -> u8 {
-    match console::next_signal().await {
-        Ok(signal) => Outcome::signalled(signal).exit_code,
-        Err(_) => pending().await,
+    let flushed = join(finished, writer);
+    match code {
+        0 => drop(flushed.await),
+        _ => briefly(WIND_UP_MS, flushed).await,
     }
+    code
 }
 
 /// Returns the exit code, at the end of the input.
