@@ -4,6 +4,7 @@ mod asking;
 mod modes;
 mod servers;
 mod sessions;
+mod subagents;
 mod workspaces;
 
 use std::ops::{Deref, DerefMut};

@@ -4,6 +4,7 @@ mod further;
 
 use serde_json::{Value, json};
 
+use crate::support::cast::{Cast, MAIN};
 use crate::support::{Log, Reply, Rig, Script, assert_contains};
 
 const PRELUDE: &str = "
@@ -224,4 +225,30 @@ with harness() as h:
         [json!([rig.workspace, rig.path("src")]), json!("FS_NOT_FOUND"), json!(rig.path("src"))]
     );
     assert!(rig.path("src/made").exists());
+}
+
+#[test]
+fn the_python_client_follows_a_subagent_and_gets_the_parents_answer() {
+    let rig = Rig::new();
+    let task = json!({ "description": "Survey", "prompt": "[child] Do it.", "run_in_background": false });
+    rig.script(
+        Cast::new().calls(MAIN, "subagent", task).says("child", "My report.").says(MAIN, "All in.").script(),
+    );
+    let shown = python(
+        &rig,
+        "
+with harness() as h:
+    result = h.run('go', session_id='parent')
+    show(result.final_response)
+    show([n.payload for n in result.notifications if n.method.startswith('subagent.')])
+    show([n.payload['sessionId'] for n in result.notifications if n.payload.get('event', {}).get('type') == 'turn/end'])
+",
+    );
+    let child = &shown[1][0]["childSessionId"];
+    let finished = json!({
+        "parentSessionId": "parent", "childSessionId": child, "agentId": child, "provider": "spawn", "status": "ok",
+        "stopReason": "completed", "lastAssistantMessage": [{ "type": "text", "text": "My report." }],
+    });
+    let started = json!({ "parentSessionId": "parent", "childSessionId": child });
+    assert_eq!(shown, [json!("All in."), json!([started, finished]), json!([child, "parent"])]);
 }

@@ -1,7 +1,6 @@
 //! Subagents: starting them, hearing from them, and steering them.
 
 mod authority;
-mod cast;
 mod external;
 mod workflow;
 
@@ -10,7 +9,7 @@ use std::sync::{Arc, Barrier};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use self::cast::{Cast, Gate, MAIN, last_of, requests_of, results_of};
+use crate::support::cast::{Cast, Gate, MAIN, last_of, requests_of, results_of};
 use crate::support::{Log, Reply, Request, Rig, Run, Script, Terminal, assert_contains};
 
 fn configured(config: Value) -> Rig {

@@ -3,6 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
+use crate::support::cast::{Cast, Gate, MAIN};
 use crate::support::{Reply, Rig, Script, assert_contains};
 
 #[test]
@@ -43,4 +44,23 @@ fn a_job_that_still_runs_is_named_and_stopped() {
         run.stderr
     );
     assert_eq!(rig.log().data_of("job/settled").len(), 1);
+}
+
+#[test]
+fn a_subagents_calls_are_progress_and_only_the_parents_last_reply_is_the_answer() {
+    let rig = Rig::new().patch(super::SHOW_PROGRESS);
+    let gate = Gate::default();
+    let cast = Cast::new()
+        .calls(MAIN, "subagent", json!({ "description": "Survey", "prompt": "[child] Do it." }))
+        .says(MAIN, "Waiting.")
+        .awaits("child", &gate, |_| Reply::new().call("bash", json!({ "command": "exit 2" })))
+        .says("child", "My report.")
+        .says(MAIN, "All in.");
+    let running = rig.script(cast.script()).spawn(&["run", "go"]);
+    running.wait_for_stderr("Waiting for subagent \"Survey\".\n");
+    gate.open();
+    let run = running.finish();
+    assert_eq!(run.answer(), "All in.");
+    assert_contains(&run.stderr, "  Survey | > bash exit 2\n  Survey |   exit code 2\n");
+    assert_contains(&run.stderr, "50 tokens in, 25 out");
 }

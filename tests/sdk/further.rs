@@ -1,5 +1,7 @@
 //! The methods that DeepSeek Harness lacks, and lines that no client should send.
 
+use std::io::Write;
+
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -150,4 +152,13 @@ fn a_signal_ends_the_running_turn_in_good_order() {
     rpc.running.signal(Signal::TERM);
     rpc.wait_for("the turn's end", |it| it["params"]["event"]["data"]["reason"]["kind"] == "aborted");
     rpc.finish().assert_code(143);
+}
+
+#[test]
+fn a_line_without_end_is_refused_once_it_is_too_long() {
+    let rig = Rig::new();
+    let mut running = rig.spawn(&["sdk"]);
+    let mut input = running.stdin();
+    input.write_all(&vec![b' '; (16 << 20) + 1]).unwrap();
+    assert_contains(&running.finish().assert_code(1).stdout, "over 16 MiB");
 }

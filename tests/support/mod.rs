@@ -8,6 +8,7 @@
 //! assert!(run.tool_results()[0].text.contains("hello"));
 //! ```
 
+pub mod cast;
 mod fixtures;
 mod log;
 mod model;
@@ -17,6 +18,7 @@ mod rig;
 mod rpc;
 pub mod saved;
 mod script;
+pub mod servers;
 mod terminal;
 mod toolchains;
 pub mod tools;

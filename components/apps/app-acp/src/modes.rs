@@ -75,7 +75,7 @@ impl Session {
     async fn set_permission(&self, wanted: &str) -> Result<()> {
         let held = self.running().permission.clone();
         let rank = |name: &str| consent::levels().iter().position(|level| level == name);
-        self.modes.due.replace((wanted != held).then(|| wanted.into()));
+        self.choose_permission(wanted.into());
         if !self.is_prompting.get() {
             return self.take_due_permission().await;
         }
@@ -91,14 +91,15 @@ impl Session {
         Ok(())
     }
 
-    /// For `/permission`, which runs as a prompt.
     pub fn choose_permission(&self, wanted: String) {
-        self.modes.due.replace((wanted != self.running().permission).then_some(wanted));
+        self.modes.due.replace(Some(wanted));
     }
 
     pub async fn take_due_permission(&self) -> Result<()> {
         while let Some(permission) = self.modes.due.take() {
-            self.restart(&permission).await?;
+            if permission != self.running().permission {
+                self.restart(&permission).await?;
+            }
         }
         Ok(())
     }

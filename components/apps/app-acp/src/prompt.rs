@@ -115,7 +115,7 @@ impl Session {
             Ok(Done::Permission(level)) => {
                 self.choose_permission(level.clone());
                 self.tell_mode();
-                format!("The permission is now {level}.")
+                commands::permission_changed(&level)
             }
             Err(error) if ["USAGE", "UNKNOWN_LEVEL"].contains(&error.code()) => error.to_string(),
             Err(error) => return Err(error),

@@ -12,6 +12,7 @@ use tenon_log::line::{self, Envelope};
 use tenon_sdk::agents::Agent;
 use tenon_sdk::futures::channel::oneshot;
 use tenon_sdk::futures::future::join_all;
+use tenon_sdk::futures::lock::Mutex;
 use tenon_sdk::types::{AgentOptions, Event, History};
 use tenon_sdk::{Error, Result, Scope, State, consent, llm_models, mcp_servers, places, session_archive};
 
@@ -42,6 +43,8 @@ pub struct Session {
     pub prompt: RefCell<Option<oneshot::Sender<()>>>,
     pub is_prompting: Cell<bool>,
     listed_commands: RefCell<Value>,
+    /// Locked while the agent is replaced or closed.
+    is_closed: Mutex<bool>,
 }
 
 /// A session has one agent after another, as its permission changes.
@@ -135,6 +138,7 @@ impl Opening {
             prompt: RefCell::default(),
             is_prompting: Cell::new(false),
             listed_commands: RefCell::default(),
+            is_closed: Mutex::new(false),
         };
         session.note_model().await;
         Ok(Self { session: Rc::new(session), notices: workspace.notices, next_seq })
@@ -179,6 +183,10 @@ impl Session {
 
     /// Puts a new agent in the place of the old, which ends its subagents and commands.
     pub async fn restart(&self, permission: &str) -> Result<()> {
+        let is_closed = self.is_closed.lock().await;
+        if *is_closed {
+            return Ok(());
+        }
         let (workspace, old) = (Workspace::open(&self.folder, Some(permission)).await?, self.running());
         let options = AgentOptions { route: old.agent.model().await?, ..self.options.clone() };
         old.agent.close().await?;
@@ -215,6 +223,8 @@ impl Session {
     }
 
     pub async fn close(&self) -> Result<()> {
+        let mut is_closed = self.is_closed.lock().await;
+        *is_closed = true;
         self.prompt.take();
         let closed = self.running().agent.close().await;
         OPEN.with(|open| open.remove(&self.id));

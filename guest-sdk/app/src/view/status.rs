@@ -132,12 +132,8 @@ impl Status {
             "subagent/catalog" | "tool-workflow/agent-start" => {
                 self.note_subagent(&data["childId"], data["label"].as_str(), true)
             }
-            "tool-workflow/agent-end" => self.note_subagent(&data["childId"], None, false),
-            "tool/result" | "tool/ptc-dispatch" if data["meta"]["status"].is_string() => {
-                self.note_subagent(&data["meta"]["agentId"], None, data["meta"]["status"] == "running")
-            }
-            "user/message" if data["source"]["kind"] == "subagent-settled" => {
-                self.note_subagent(&data["source"]["senderSessionId"], None, false)
+            "subagent/settled" | "tool-workflow/agent-end" => {
+                self.note_subagent(&data["childId"], None, false)
             }
             "assistant/message" | "assistant/aside" if data["usage"].is_object() => {
                 let tokens = Tokens::of(&data["usage"]);

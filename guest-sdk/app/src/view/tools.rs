@@ -60,6 +60,23 @@ pub fn look(tool: &str, input: &Value, folders: Folders) -> Look {
         ("job_output", _) => other("Check job", "job_id"),
         ("job_kill", _) => other("Stop job", "job_id"),
         ("job_list", _) => other("List jobs", ""),
+        ("terminal_open", _) => Look::new(Kind::Execute, "Open terminal", argument("name")),
+        ("terminal_send", _) => {
+            Look::new(Kind::Execute, "Type", argument("text")).with("bash", argument("text"))
+        }
+        ("terminal_read", _) => other("Read terminal", "sessionId"),
+        ("terminal_signal", _) => other("Signal terminal", "signal"),
+        ("terminal_close", _) => other("Close terminal", "sessionId"),
+        ("terminal_list", _) => other("List terminals", ""),
+        ("schedule_create", _) => other("Schedule", "title").with("markdown", argument("prompt")),
+        ("schedule_update", _) => other("Change schedule", "id"),
+        ("schedule_delete", _) => other("Delete schedule", "id"),
+        ("schedule_list", _) => other("List schedules", ""),
+        ("lsp", _) => {
+            let look = on_file(Kind::Search, "Look up", input["line"].as_u64());
+            let what = format!("{} {}", argument("operation"), argument("symbol"));
+            Look { subject: glimpse(&format!("{} in {}", what.trim_end(), look.subject), WIDTH), ..look }
+        }
         ("working_directory", _) => other("Working folder", "cd"),
         ("web_fetch", _) => Look::new(Kind::Fetch, "Fetch", argument("url")),
         ("web_search", _) => Look::new(Kind::Fetch, "Search the web", &each(&input["queries"], "")),
@@ -80,6 +97,7 @@ pub fn look(tool: &str, input: &Value, folders: Folders) -> Look {
         ("subagent" | "subagent_fork", _) => {
             other("Delegate", "description").with("markdown", argument("prompt"))
         }
+        ("ralph", _) => other("Work in rounds", "objective").with("markdown", argument("objective")),
         ("send_message", _) => other("Message", "agent_id").with("markdown", argument("message")),
         ("interrupt_agent", _) => other("Interrupt", "agent_id"),
         ("list_agents", _) => other("List agents", ""),

@@ -23,7 +23,8 @@ async fn pick() -> Result<String> {
     let listing = session_query::summaries(&scope, Reach::Besides(current), 0, MAX_LISTED);
     let listed = ui::errand("Listing sessions", listing).await?;
     let summaries = listed.iter().filter_map(|json| serde_json::from_str::<Summary>(json).ok());
-    let mut summaries: Vec<_> = summaries.filter(|summary| summary.turns > 0).collect();
+    let mut summaries: Vec<_> =
+        summaries.filter(|summary| summary.turns > 0 && !summary.is_subagent).collect();
     if summaries.is_empty() {
         return Err(Error::failed("NOT_FOUND", "this folder has no other session"));
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-use crate::support::{Reply, Request, Run, Script, wait_until};
+use super::{Reply, Request, Run, Script, wait_until};
 
 pub const MAIN: &str = "main";
 
