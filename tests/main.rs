@@ -8,6 +8,7 @@ mod approvals;
 mod authoring;
 mod code_mode;
 mod compaction;
+mod compatibility;
 mod config;
 mod context;
 mod creative;

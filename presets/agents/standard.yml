@@ -19,6 +19,7 @@
 
 - id: skills
   name: skills
+  optional: true
   grants:
     provide: [tenon:agent/command-source]
     listen: [tenon:agent/pre-step, tenon:agent/agent-disposed]
@@ -63,6 +64,7 @@
 
 - id: tool-planning
   name: tool-planning
+  optional: true
   grants:
     listen: [tenon:agent/agent-started, tenon:agent/pre-step, tenon:agent/agent-disposed]
     import:
@@ -75,6 +77,7 @@
 
 - id: goals
   name: goals
+  optional: true
   grants:
     listen: [tenon:agent/agent-started, tenon:agent/pre-step, tenon:agent/turn-ended, tenon:agent/agent-disposed]
     import: [tenon:agent/inbox, tenon:agent/session-reader, tenon:agent/session-writer]
@@ -82,6 +85,7 @@
 
 - id: schedules
   name: schedules
+  optional: true
   grants:
     listen: [tenon:agent/agent-started, tenon:agent/turn-ended, tenon:agent/agent-disposed]
     import: [tenon:agent/inbox, tenon:agent/session-reader, tenon:agent/session-writer]
@@ -89,6 +93,7 @@
 
 - id: lsp
   name: lsp
+  optional: true
   if-configured: true
   grants:
     settings:
@@ -111,6 +116,7 @@
 
 - id: tool-jobs
   name: tool-jobs
+  optional: true
   grants:
     provide: [tenon:agent/jobs]
     listen: [tenon:agent/tool-guard, tenon:agent/agent-closing]
@@ -119,6 +125,7 @@
 
 - id: tool-terminal
   name: tool-terminal
+  optional: true
   disabled: true
   grants:
     listen: [tenon:agent/agent-disposed]
@@ -126,6 +133,7 @@
 
 - id: tool-web
   name: tool-web
+  optional: true
   grants:
     import: [tenon:agent/origin-approval, tenon:agent/web-search]
     http: [public]
@@ -139,6 +147,7 @@
 
 - id: subagents
   name: subagents
+  optional: true
   # A workflow's script gets this budget too. One that is cancelled is not waited for.
   budget: { calls: 4096, drain-ms: 0 }
   grants:
@@ -163,6 +172,7 @@
 # Other programs as subagents. docs/subagents.md says how to name them.
 - id: external-agents
   name: external-agents
+  optional: true
   disabled: true
   grants:
     process: true

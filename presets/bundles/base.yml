@@ -22,6 +22,7 @@
 
     - id: session-keeper
       name: session-keeper
+      optional: true
       disabled: true
       grants:
         provide: [tenon:agent/session-archive, tenon:agent/session-keeper]
@@ -293,6 +294,7 @@
     # A query goes only to the address that has the conversation anyway.
     - id: web-search
       name: search-http
+      optional: true
       config:
         providers:
           - only-with: deepseek
@@ -331,6 +333,7 @@
 
     - id: mcp
       name: mcp
+      optional: true
       # A profile whose person can type /mcp, or whose editor brings servers, sets this to false.
       if-configured: true
       grants:
@@ -363,11 +366,13 @@
 
     - id: questions
       name: questions
+      optional: true
       grants:
         provide: [tenon:agent/questions, tenon:agent/question-desk]
 
     - id: plan-mode
       name: plan-mode
+      optional: true
       required: [tenon:agent/pre-step, tenon:agent/tool-guard]
       grants:
         provide: [tenon:agent/plan-review]
@@ -377,6 +382,7 @@
 
     - id: telemetry
       name: telemetry
+      optional: true
       disabled: true
       config:
         endpoint: ${env:OTEL_EXPORTER_OTLP_ENDPOINT:-http://127.0.0.1:4318}
@@ -387,6 +393,7 @@
 
     - id: feedback
       name: feedback
+      optional: true
       grants:
         import: [tenon:agent/session-writer]
         allow: { append: [feedback/record] }
@@ -400,6 +407,7 @@
 
     - id: hooks
       name: hooks
+      optional: true
       if-configured: true
       required: [tenon:agent/pre-step, tenon:agent/pre-execute]
       grants:

@@ -41,7 +41,16 @@ pub enum Style {
 
 /// Returns the exit code. `task` is a future so that a signal can end the wait for standard input.
 pub async fn run(style: Style, options: AgentOptions, task: impl Future<Output = Result<String>>) -> u8 {
-    run_task(style, options, async { Ok(Message::user("user", task.await?)) }).await
+    run_message(style, options, async { Ok(Message::user("user", task.await?)) }).await
+}
+
+/// As [`run`], for a task that is more than text.
+pub async fn run_message(
+    style: Style,
+    options: AgentOptions,
+    task: impl Future<Output = Result<Message>>,
+) -> u8 {
+    run_task(style, options, task).await
 }
 
 /// Reports bad usage or configuration, and returns its exit code.

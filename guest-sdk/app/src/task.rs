@@ -7,7 +7,7 @@ use tenon_sdk::agents::{self, Agent};
 use tenon_sdk::console::{self, Signal};
 use tenon_sdk::futures::future::{Either, pending, select};
 use tenon_sdk::types::{AgentOptions, Delivery, Message, TurnEnd};
-use tenon_sdk::{Result, scopes, timers};
+use tenon_sdk::{Error, Result, scopes, timers};
 
 use crate::watch::Watch;
 use crate::{Outcome, Style, commands, outcome};
@@ -59,7 +59,11 @@ impl Run {
         if end.as_ref().is_some_and(|end| *end != TurnEnd::Completed) {
             return Ok(end);
         }
-        self.watch.waits_for(&self.agent.holds().await?).await?;
+        match self.agent.holds().await {
+            // A provider of `agents` need not have holds.
+            Err(Error::Unavailable(_)) => return Ok(end),
+            holds => self.watch.waits_for(&holds?).await?,
+        }
         self.agent.settled().await
     }
 
@@ -145,7 +149,9 @@ async fn wind_up(agent: Agent, watch: &Watch, reason: Option<&str>) {
     if let Some(reason) = reason {
         agent.cancel(reason.into()).await.ok();
     }
-    agent.close().await.ok();
+    if agent.close().await.is_err() {
+        Agent::dispose(agent).await;
+    }
 }
 
 /// Never returns where signals cannot be awaited.

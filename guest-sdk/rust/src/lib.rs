@@ -9,6 +9,7 @@ pub mod text;
 
 mod abridge;
 mod changes;
+mod commands;
 mod escalation;
 mod handles;
 mod logging;
@@ -40,6 +41,7 @@ pub use bindings::imports::scopes::Scope;
 pub use bindings::imports::*;
 pub use bindings::{exports, types};
 pub use changes::Changes;
+pub use commands::offer_command_anytime;
 pub use escalation::Escalation;
 pub use futures;
 pub use handles::keep;

@@ -18,6 +18,8 @@ pub struct Entry<T> {
     bytes: usize,
     /// It shadows nothing, not even what is registered after it.
     yields: bool,
+    /// Its row is `optional`, so it leaves its name to any other configured row.
+    gives_way: bool,
 }
 
 /// Named entries. Each is visible at its owner's place and inside it, and the nearest shadows the rest.
@@ -58,7 +60,9 @@ impl<T> Registry<T> {
         // Neither an owner that is on its way out nor one that is being succeeded is in the way.
         let is_rival = |other: &&Rc<Entry<T>>| {
             let is_succeeded = other.owner.id() == owner && other.serial != entry.serial;
-            other.place == entry.place && other.owner.is_active() && !is_succeeded
+            (other.place, other.gives_way) == (entry.place, entry.gives_way)
+                && other.owner.is_active()
+                && !is_succeeded
         };
         if let Some(rival) = namesakes.iter().find(is_rival).map(|other| other.owner.id()) {
             let message = format!(
@@ -100,7 +104,7 @@ impl<T> Registry<T> {
         self.entries.with(|entries| {
             let newest_at = |place| entries.iter().rev().filter(move |entry| entry.place == place);
             let mut seen: Vec<_> = scope.lineage().into_iter().flat_map(newest_at).cloned().collect();
-            seen.sort_by_key(|entry| entry.yields);
+            seen.sort_by_key(|entry| (entry.yields, entry.gives_way));
             seen
         })
     }
@@ -120,7 +124,8 @@ impl<T> Registry<T> {
                 "plugin `{id}` may have at most {MAX_ENTRIES} {noun}s, of {size} KiB in all"
             )));
         }
-        Ok(Entry { name, value, place, owner, serial, bytes, yields: false })
+        let gives_way = place == owner.place() && owner.is_optional();
+        Ok(Entry { name, value, place, owner, serial, bytes, yields: false, gives_way })
     }
 
     fn insert(&'static self, entry: Entry<T>) -> Registered {

@@ -11,7 +11,7 @@ use crate::error::{Error, Location, Result};
 use crate::library::{Document, Kind, Library, as_saved, is_name_character};
 use crate::project::{Digests, Project};
 use crate::row::{Grants, HttpGrant, Row, Source};
-use crate::settings::{Content, SettingsFile, SettingsGrant};
+use crate::settings::{SettingsFile, SettingsGrant};
 use crate::shared_home::SharedHome;
 use crate::variables::Environment;
 use crate::yaml::Node;
@@ -88,7 +88,11 @@ impl Composition {
         }
         for bundle in profile.get("bundles").map_or(Ok(&[][..]), |list| list.items("`[base]`"))? {
             let found = composition.library.find(Kind::Bundle, bundle.text()?);
-            composition.apply(&found.map_err(|error| error.or_at(&bundle.at))?)?;
+            let found = found.map_err(|error| error.or_at(&bundle.at))?;
+            composition.apply(&found)?;
+            if let (None, Some(_), Some(patch)) = (&folder, &found.folder, profile.get("patch")) {
+                composition.supply_rows(bundle.text()?, patch)?;
+            }
         }
         if let Some(patch) = profile.get("patch") {
             composition.apply(&Document { root: patch.clone(), folder })?;
@@ -191,9 +195,7 @@ impl Composition {
         for draft in drafts {
             let Some(row) = draft.resolve(&defaults, environment)? else { continue };
             let row = self.with_settings(self.pin(Row { adapter: adapter.clone(), ..row }), environment);
-            let is_there =
-                |file: &SettingsFile| matches!(file.content, Content::Text(_) | Content::Unreadable(_));
-            let is_configured = !row.config.is_null() || row.settings.iter().any(is_there);
+            let is_configured = !row.config.is_null() || row.has_settings();
             if is_configured || !draft.read::<bool>("if-configured", environment)? {
                 rows.push(row);
             }
@@ -268,14 +270,42 @@ impl Composition {
     }
 
     /// Presets may share an id, so that one patch reaches the row in each. Nothing else may.
-    fn add(&mut self, preset: Option<&str>, draft: Draft) -> Result<()> {
-        let presets = self.presets.iter().filter(|(name, _)| preset.is_none_or(|own| own == *name));
-        let mut neighbours = self.rows.iter().chain(presets.flat_map(|(_, drafts)| drafts));
-        if let Some(Draft { id, at, .. }) = neighbours.find(|other| other.id == draft.id) {
-            return Err((draft.at.error(format_args!("the row `{id}` already exists, from {at}")))
-                .fix(format_args!("pick another id, or change that row with `- id: {id}`")));
+    fn add(&mut self, preset: Option<&str>, mut draft: Draft) -> Result<()> {
+        while let Some(other) = self.namesake(preset, &draft.id) {
+            // The same plugin twice is a mistake, and no coincidence of names.
+            let name = |draft: &Draft| Some(draft.field("name")?.text().ok()?.to_owned());
+            if name(other) == name(&draft) || !(other.step_aside() || draft.step_aside()) {
+                let Draft { id, at, .. } = other;
+                return Err((draft.at.error(format_args!("the row `{id}` already exists, from {at}")))
+                    .fix(format_args!("pick another id, or change that row with `- id: {id}`")));
+            }
         }
         preset.and_then(|name| self.presets.get_mut(name)).unwrap_or(&mut self.rows).push(draft);
+        Ok(())
+    }
+
+    fn namesake(&mut self, preset: Option<&str>, id: &str) -> Option<&mut Draft> {
+        let presets = self.presets.iter_mut().filter(|(name, _)| preset.is_none_or(|own| own == *name));
+        self.rows.iter_mut().chain(presets.flat_map(|(_, drafts)| drafts)).find(|other| other.id == id)
+    }
+
+    /// A built-in profile may change a row that the user's copy of a bundle lacks. It then comes from
+    /// the built-in bundle.
+    fn supply_rows(&mut self, bundle: &str, patch: &Node) -> Result<()> {
+        let Some(builtin) = self.library.builtin(&format!("bundles/{bundle}.yml"))? else { return Ok(()) };
+        let has_id =
+            |node: &Node, id: &str| node.get("id").is_some_and(|own| own.text().is_ok_and(|own| own == id));
+        let changes = patch.items(ROWS)?;
+        for rows in builtin.root.items(ROWS)?.iter().filter_map(|change| change.get("insert")) {
+            for node in rows.items(ROWS)? {
+                let draft =
+                    Draft::parse(node, Layer { folder: None, builtin_plugins: &self.library.plugins })?;
+                let is_wanted = changes.iter().any(|change| has_id(change, &draft.id));
+                if is_wanted && self.namesake(None, &draft.id).is_none() {
+                    self.rows.push(draft);
+                }
+            }
+        }
         Ok(())
     }
 

@@ -13,12 +13,13 @@ use crate::yaml::{Entry, Node, Value};
 use crate::{Sandbox, SettingsGrant, grants, is_digest, widening};
 
 /// The keys of a row, in the order that a dump prints them.
-pub(crate) const ROW_KEYS: [&str; 11] = [
+pub(crate) const ROW_KEYS: [&str; 12] = [
     "id",
     "name",
     "digest",
     "disabled",
     "if-configured",
+    "optional",
     "config",
     "grants",
     "widen",
@@ -97,6 +98,15 @@ impl Draft {
         Ok(())
     }
 
+    /// Takes another id, if it is optional.
+    pub fn step_aside(&mut self) -> bool {
+        let is_optional = self.field("optional").is_some_and(|node| node.read().unwrap_or(false));
+        if is_optional {
+            self.id.insert_str(0, "optional-");
+        }
+        is_optional
+    }
+
     pub fn field(&self, key: &str) -> Option<&Node> {
         self.fields.iter().find(|field| field.key == key).map(|field| &field.node)
     }
@@ -111,7 +121,7 @@ impl Draft {
             _ if node.has_variables() => Ok(()),
             "name" if layer.folder.is_some() => check_name(node, layer.builtin_plugins),
             "digest" => read_digest(node).map(drop),
-            "disabled" | "if-configured" => node.read::<bool>().map(drop),
+            "disabled" | "if-configured" | "optional" => node.read::<bool>().map(drop),
             "config" if self.is_sandbox() => node.read::<Sandbox>().map(drop),
             "grants" => grants::read(node).map(drop),
             "widen" => widening::read(node).map(drop),
@@ -145,6 +155,7 @@ impl Draft {
             required: self.read_with("required", environment, grants::read_interfaces)?,
             priority: self.read("priority", environment)?,
             budget: self.read("budget", environment)?,
+            optional: self.read("optional", environment)?,
             widen: self.read_with("widen", environment, widening::read)?,
             ..Row::default()
         }))

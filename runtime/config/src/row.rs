@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::settings::{SettingsFile, SettingsGrant};
+use crate::settings::{Content, SettingsFile, SettingsGrant};
 
 pub const MAX_COMPONENT_MB: u64 = 256;
 
@@ -22,6 +22,8 @@ pub struct Row {
     /// Lower runs earlier among the listeners of an event. Overrides the manifest's.
     pub priority: Option<i32>,
     pub budget: Budget,
+    /// It gives way to other rows, and waits without a warning for a service that none provides.
+    pub optional: bool,
     /// Only configuration sets it, so a child plugin has none.
     pub widen: crate::Widenings,
     /// The built-in plugin that runs in its place if its file is a plain component.
@@ -34,6 +36,11 @@ impl Row {
     /// Mounted by a plugin. No configured id has a `/`.
     pub fn is_child(&self) -> bool {
         self.id.contains('/')
+    }
+
+    /// Whether any of its settings files is in effect.
+    pub fn has_settings(&self) -> bool {
+        self.settings.iter().any(|file| matches!(file.content, Content::Text(_) | Content::Unreadable(_)))
     }
 }
 

@@ -287,8 +287,9 @@ impl Core {
         let entries = self.load(place, rows).await;
         self.change(|graph| graph.configure(place, entries));
         self.until(|graph| graph.is_settled(|entry| entry.place.id() == place.id())).await;
-        for Status { id, detail, .. } in self.graph().statuses(Some(place)) {
-            if let Some(why) = detail {
+        let graph = self.graph();
+        for Status { id, detail, .. } in graph.statuses(Some(place)) {
+            if let Some(why) = detail.filter(|_| !graph.stands_by(place, &id)) {
                 tracing::warn!(
                     "plugin `{id}` is not running: {}\n  to disable it, add to a patch: - {{ id: {id}, disabled: true }}",
                     harmless(&why)

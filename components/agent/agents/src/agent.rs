@@ -201,9 +201,7 @@ impl Agent {
         self.closing.set(true);
         self.cancel("the agent was closed".into());
         self.idle().await;
-        if let Err(error) = agent_closing::closing(&self.settings.scope).await {
-            tenon_sdk::warn!("a listener to agent-closing failed: {error}");
-        }
+        crate::ended::report("agent-closing", agent_closing::closing(&self.settings.scope).await);
         self.holds.clear();
         agent_disposed::disposed(&self.settings.scope).await.ok();
         if let Some(session) = self.session.take() {

@@ -36,7 +36,7 @@ tenon_sdk::plugin!(
         agents, agent_scopes, command_registry, command_source_registry, inbox, loop_registry, steps,
         subagent_registry,
     ],
-    optional: [tool_limits],
+    optional: [agent_scopes, command_source_registry, inbox, subagent_registry, tool_limits],
 );
 
 impl Plugin for Agents {

@@ -16,8 +16,7 @@ use std::sync::LazyLock;
 use tenon_sdk::text::one_line;
 use tenon_sdk::types::{Message, Output, Position, ToolCall};
 use tenon_sdk::{
-    NoConfig, Plugin, Result, Scope, command_registry, exports, keep, plugins, post_execute, pre_execute,
-    pre_step, settings,
+    NoConfig, Plugin, Result, Scope, exports, plugins, post_execute, pre_execute, pre_step, settings,
 };
 
 use crate::agent::Agent;
@@ -37,7 +36,7 @@ struct HookRunner;
 tenon_sdk::plugin!(
     HookRunner,
     exports: [pre_step, pre_execute, post_execute, turn_stopping, agent_started, agent_closing, agent_disposed, command],
-    optional: [questions],
+    optional: [questions, "tenon:agent/command-registry#register-anytime"],
     priority: -90,
 );
 
@@ -45,9 +44,7 @@ impl Plugin for HookRunner {
     type Config = NoConfig;
 
     async fn activate(_: NoConfig) -> Result<()> {
-        command_registry::register_anytime("hooks".into(), "list the hooks that are in effect".into())
-            .await
-            .map(keep)
+        tenon_sdk::offer_command_anytime("hooks", "list the hooks that are in effect").await
     }
 }
 

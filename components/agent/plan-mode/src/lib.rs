@@ -7,9 +7,7 @@ mod notice;
 use serde::Deserialize;
 use tenon_sdk::exports::plan_review::Verdict;
 use tenon_sdk::types::{Choice, Delivery, Message, Position, Question, ToolCall};
-use tenon_sdk::{
-    Error, Plugin, Result, Scope, State, command_registry, exports, inbox, keep, plugins, pre_step, questions,
-};
+use tenon_sdk::{Error, Plugin, Result, Scope, State, exports, inbox, plugins, pre_step, questions};
 
 use crate::mode::Mode;
 
@@ -31,7 +29,7 @@ struct PlanMode;
 tenon_sdk::plugin!(
     PlanMode,
     exports: [agent_started, agent_disposed, pre_step, tool_guard, command, plan_review],
-    optional: [questions],
+    optional: [inbox, questions, "tenon:agent/command-registry#register-anytime"],
     priority: -1000,
 );
 
@@ -41,7 +39,7 @@ impl Plugin for PlanMode {
     async fn activate(config: Config) -> Result<()> {
         ALLOWED_TOOLS.set(config.allow_tools);
         let summary = "Plan first: nothing is written until you approve. /plan [on|off|TASK]";
-        command_registry::register_anytime("plan".into(), summary.into()).await.map(keep)
+        tenon_sdk::offer_command_anytime("plan", summary).await
     }
 }
 

@@ -99,4 +99,8 @@ impl exports::execute::Guest for Tools {
     }
 }
 
-tenon_sdk::plugin!(Tools, exports: [tool_registry, agent_tools, tool_source_registry, tool_limits, tools, execute]);
+tenon_sdk::plugin!(
+    Tools,
+    exports: [tool_registry, agent_tools, tool_source_registry, tool_limits, tools, execute],
+    optional: [agent_tools, tool_source_registry, tool_limits],
+);

@@ -104,7 +104,9 @@ impl Conversation {
         let agent = self.agent.clone();
         self.follow(async move {
             let before = screen::turns_ended();
-            match commands::run(&line, &agent, &agent.scope().await?, &screen::status(), &OWN).await {
+            // A provider of `agents` need not give out scopes, and most commands need none.
+            let scope = agent.scope().await.unwrap_or_else(|_| scopes::own());
+            match commands::run(&line, &agent, &scope, &screen::status(), &OWN).await {
                 Err(Error::Cancelled) => return Ok(Some(TurnEnd::Aborted(String::new()))),
                 Ok(Done::Said(text)) if line.trim() == "/help" => screen::say(&(text + KEYS)).await?,
                 Ok(Done::Said(text)) if !text.is_empty() => screen::say(&text).await?,

@@ -181,7 +181,10 @@ async fn open(options: AgentOptions, reprints: bool) -> Result<()> {
 /// Also gives what the log holds, and the seq that follows it.
 async fn start(options: AgentOptions) -> Result<(Session, Transcript, u64)> {
     let agent = agents::start(options.clone()).await?;
-    let (id, scope) = (agent.id().await?, agent.scope().await?);
+    let id = agent.id().await?;
+    let scope = agent.scope().await.map_err(|error| {
+        Error::Unavailable(format!("{error}; build it against today's WIT, or run `tenon --profile plain`"))
+    })?;
     let (mut transcript, mut next_seq) = (Transcript::new(ui::peek(|ui| ui.prices.clone())), 0);
     let mut preset = options.preset.clone();
     if options.history == History::Fresh {

@@ -116,8 +116,18 @@ impl Plan {
                 continue;
             };
             let provider_entry = entries[&provider];
-            if let Some(why) = provider_entry.export(name).and_then(|served| import.mismatch(served)) {
-                return Err(misfit(name, &provider_entry.row.id, &why));
+            let Some(served) = provider_entry.export(name) else { continue };
+            for function in import.functions.values() {
+                let Some(why) = import.mismatch_in(function, served) else { continue };
+                let qualified = format!("{name}#{}", function.name);
+                let is_absent = !served.functions.contains_key(&function.name);
+                if is_absent && grants::names(&plugin.manifest.optional, &qualified) {
+                    continue;
+                }
+                if !(is_absent && row.optional) {
+                    return Err(misfit(name, &provider_entry.row.id, &why));
+                }
+                lacks.get_or_insert_with(|| qualified.into());
             }
             needs.push((name.clone(), provider));
         }

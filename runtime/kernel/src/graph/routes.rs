@@ -80,6 +80,17 @@ impl Graph {
         statuses
     }
 
+    /// Whether the row is an optional one that lacks a service, and that no settings file asks for.
+    pub fn stands_by(&self, place: &Place, id: &str) -> bool {
+        self.slots.iter().any(|(key, Slot { entry, .. })| {
+            (entry.place.id(), &*entry.row.id) == (place.id(), id)
+                && entry.row.optional
+                && entry.row.required.is_empty()
+                && !entry.row.has_settings()
+                && matches!(self.plan.verdicts.get(key), Some(Verdict::Lacks(_)))
+        })
+    }
+
     /// The rows at `place` and around it, by id.
     pub fn serving_place(&self, place: &Place) -> Vec<(Status, Entry)> {
         let serving = self.slots.iter().filter(|(_, slot)| self.reaches(&slot.entry, place));

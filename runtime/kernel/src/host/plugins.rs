@@ -107,6 +107,10 @@ impl wit::HostPlugin for Guest {
         Ok(self.ledger.get(&plugin)?.is_active())
     }
 
+    fn is_optional(&mut self, plugin: Resource<PluginHandle>) -> Result<bool> {
+        Ok(self.ledger.get(&plugin)?.row.optional)
+    }
+
     fn may(&mut self, plugin: Resource<PluginHandle>, grant: String, value: String) -> Answer<()> {
         let plugin = self.ledger.get(&plugin)?;
         if grants::allows(&plugin.row.grants, &grant, &value) {
