@@ -5,6 +5,7 @@ mod drawing;
 mod keys;
 mod modes;
 mod plain;
+mod random;
 mod screen;
 mod sessions;
 mod setup;

@@ -62,6 +62,27 @@ fn a_failed_turn_and_a_failed_command_are_shown_and_the_ui_goes_on() {
 }
 
 #[test]
+fn todos_jobs_and_subagents_show_while_they_are_open() {
+    let rig = Rig::new();
+    let todos =
+        json!([{ "content": "Look", "status": "completed" }, { "content": "Mend", "status": "in_progress" }]);
+    let first = (Reply::new().call("todo_write", json!({ "todos": todos })))
+        .call("bash", json!({ "command": "sleep 600", "run_in_background": true }))
+        .call(
+            "subagent",
+            json!({ "description": "survey", "prompt": "look round", "run_in_background": false }),
+        );
+    rig.script(Script::new().then(first).calls("bash", gated_command()).says("Child's words.").says("Done."));
+    let mut screen = Screen::start(&rig, &[]);
+    screen.enter("go").sees("◆ agent survey · Run echo").sees("◆ job sleep 600");
+    assert_contains(&screen.text(), "✓ Todos\n  ☑ Look\n  ▸ Mend\n");
+    assert_contains(&screen.visible(), "Esc interrupts\n  ▸ Mend\n");
+    rig.write("go", "");
+    screen.sees("• Done.").sees(IDLE).loses("◆ agent").sees("◆ job sleep 600").quit();
+    assert!(!screen.text().contains("• Child's words."));
+}
+
+#[test]
 fn the_calls_of_a_program_show_under_it() {
     let rig = Rig::new();
     rig.write("a.txt", "oak");

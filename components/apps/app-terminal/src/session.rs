@@ -30,9 +30,12 @@ pub enum Arrival {
     Reprinted(String),
 }
 
+/// The id of a session, and its new events.
+type Appended = (String, Vec<Event>);
+
 static CURRENT: State<Option<Rc<Session>>> = State::new(None);
 /// While a session is being opened, events wait here: its id is not known yet, nor its log read.
-static WITHHELD: State<Option<Vec<(String, Vec<Event>)>>> = State::new(None);
+static WITHHELD: State<Option<Vec<Appended>>> = State::new(None);
 /// The sessions that this process has made. One that is left unused is deleted.
 static MADE: State<Vec<String>> = State::new(Vec::new());
 

@@ -51,11 +51,13 @@ async fn guide(options: AgentOptions) -> Result<()> {
             ui::say(OWN_SERVER);
             continue;
         };
-        match connect(provider, keys[index], options.clone()).await {
-            Ok(()) => return Ok(()),
-            Err(error) => ui::complain(&error),
-        }
+        let Err(error) = connect(provider, keys[index], options.clone()).await else { return Ok(()) };
         session::close().await;
+        // The next start would take a provider with a key for one that works.
+        if let (Some(key), "AUTH") = (keys[index], error.code()) {
+            console::store_secret(key.name.clone(), None).await?;
+        }
+        ui::complain(&error);
     }
 }
 
@@ -71,7 +73,12 @@ async fn connect(provider: &Provider, key: Option<&Secret>, mut options: AgentOp
         options.route = Route { provider: Some(provider.name.clone()), model: Some(model), ..options.route };
     }
     session::open_first(options).await?;
-    ui::errand("Trying the model", try_model()).await
+    ui::errand("Trying the model", try_model()).await?;
+    if provider.default_model.is_empty() {
+        let model = ui::peek(|ui| ui.settings.model.clone());
+        ui::say(format!("Next time, start with: tenon --model {}/{model}", provider.name));
+    }
+    Ok(())
 }
 
 async fn try_model() -> Result<()> {
@@ -86,7 +93,7 @@ async fn try_model() -> Result<()> {
         Outcome::Failed(attempt) => Err(Error::failed(&attempt.failure.code, attempt.failure.message)),
         Outcome::Replied(_) => {
             let model = ui::peek(|ui| format!("{}/{}", ui.settings.provider, ui.settings.model));
-            ui::say(format!("{model} answers. You are ready; /help lists the commands and keys."));
+            ui::say(format!("{model} answers. You are ready; /help lists the commands."));
             Ok(())
         }
     }
@@ -104,6 +111,7 @@ pub async fn login() -> Result<()> {
     });
     let secret = &secrets[menu::choose(Menu::new("Store which key?", items)).await?];
     store_key(secret).await?;
+    ui::say(format!("Stored {}.", secret.name));
     if secret.source == SecretSource::Environment {
         ui::say(format!("It is not in use while the environment sets {} too.", secret.name));
     }
@@ -124,7 +132,6 @@ pub async fn store_key(Secret { name, origins, .. }: &Secret) -> Result<()> {
     );
     let lines = |columns| [vec![Line::default()], paragraph(&text, Style::PLAIN, columns)].concat();
     screen::current()?.ask_for_secret(name, lines).await?.then_some(()).ok_or(Error::Cancelled)?;
-    ui::say(format!("Stored {name}."));
     Ok(())
 }
 

@@ -125,6 +125,9 @@ impl Transcript {
         for update in self.view.apply(event) {
             self.update(update);
         }
+        if event.type_ == "turn/end" && is_for_a_refused_key(&event.data) {
+            self.add(Entry::Notice(Level::Info, "/login stores another key.".into()));
+        }
     }
 
     pub fn apply_of_subagent(&mut self, session: &str, event: &Event) {
@@ -304,4 +307,9 @@ fn news<'a>(source: &str, text: &'a str) -> Option<&'a str> {
         "subagent-settled" => Some("A subagent has reported back."),
         _ => None,
     }
+}
+
+fn is_for_a_refused_key(turn_end: &str) -> bool {
+    serde_json::from_str::<serde_json::Value>(turn_end)
+        .is_ok_and(|end| end["reason"]["error"]["code"] == "AUTH")
 }
