@@ -95,6 +95,7 @@ def main() -> None:
             ui.frame_with(b"done")
             time.sleep(SETTLE_SECONDS)
             before = ui.activity()
+            assert before[0] > 0, "this kernel keeps no scheduler statistics"
             time.sleep(IDLE_SECONDS)
             after = ui.activity()
             report(f"CPU in {IDLE_SECONDS} idle seconds after a turn, ms", after[0] - before[0], at_most=0)
