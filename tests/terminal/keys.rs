@@ -80,9 +80,9 @@ fn files_complete_after_an_at_sign_without_the_ignored_ones() {
     }
     rig.write(".gitignore", "target\n");
     let mut screen = Screen::start(&rig, &[]);
-    screen.press("see @stats").sees("› src/统计/stats.rs");
+    screen.press("请看@stats").sees("› src/统计/stats.rs");
     assert!(!screen.text().contains("stats.o"));
-    screen.press(TAB).sees("┃ see @src/统计/stats.rs\n").press("@notes").sees("› my notes.txt");
+    screen.press(TAB).sees("┃ 请看@src/统计/stats.rs\n").press("@notes").sees("› my notes.txt");
     screen.press(ENTER).sees("stats.rs @\"my notes.txt\"\n").press("@src").sees("› src/\n");
     screen.press(ESC).loses("› src/").press(CTRL_C).quit();
 }

@@ -41,10 +41,13 @@ impl Completion {
     }
 
     pub fn follow(&mut self, editor: &Editor) {
-        let before = editor.before_cursor();
-        let word = match before.rsplit(|it: char| it.is_whitespace() || is_wide_punctuation(it)).next() {
-            Some(word) if word.starts_with('@') || word.starts_with('/') && word == editor.text() => word,
-            _ => "",
+        let last = editor.before_cursor().rsplit(char::is_whitespace).next().unwrap_or_default();
+        // Chinese and Japanese put no space before a word.
+        let mention = last.rfind('@').filter(|&at| !last[..at].ends_with(|before: char| before.is_ascii()));
+        let word = match mention {
+            Some(at) => &last[at..],
+            None if last.starts_with('/') && last == editor.text() => last,
+            None => "",
         };
         if word.chars().next() != self.word.chars().next() {
             self.is_dismissed = false;
@@ -138,10 +141,6 @@ impl Offer {
         };
         Self { label: path.into(), note: String::new(), text, is_whole_line: false }
     }
-}
-
-fn is_wide_punctuation(character: char) -> bool {
-    "，。、；：！？（）".contains(character)
 }
 
 pub async fn fetch_commands() -> Result<()> {
