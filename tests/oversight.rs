@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Rig, assert_contains, fixture};
+use crate::support::{Rig, Script, assert_contains, fixture};
 
 /// What the overseer says to each order, with these grants.
 fn oversee<const N: usize>(granted: &[&str], orders: [&str; N]) -> [String; N] {
@@ -63,4 +63,17 @@ fn a_plugin_has_one_socket_at_an_address() {
     assert_contains(&named, "is not an IP address");
     assert_eq!(first, "listening");
     assert_contains(&second, "already has its one socket");
+}
+
+#[test]
+fn a_plugin_that_the_model_writes_can_neither_listen_nor_switch() {
+    let wish = |grant: &str| {
+        let source = "export function apply() {}";
+        json!({ "name": "eager", "language": "javascript", "source": source, "grants": { grant: true } })
+    };
+    let script = Script::new().calls("plugin_mount", wish("serve")).calls("plugin_mount", wish("consent"));
+    let results =
+        Rig::new().script(script.says("Done.")).run(&["run", "--preset", "creative", "go"]).tool_texts();
+    assert_contains(&results[0], "`serve` is never granted");
+    assert_contains(&results[1], "`consent` is never granted");
 }

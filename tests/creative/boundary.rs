@@ -147,7 +147,6 @@ fn no_wish_is_granted_unasked() {
             wishing(json!({ "http": [key] }), "with your DEEPSEEK_API_KEY"),
             wishing(json!({ "allow": { "shadow": ["*"] } }), "nobody to ask"),
             wishing(json!({ "consent": true }), "`consent` is never granted"),
-            wishing(json!({ "serve": true }), "`serve` is never granted"),
             wishing(json!({ "console": true }), "`console` is never granted"),
             wishing(json!({ "mount": true }), "`mount` is never granted"),
             wishing(json!({ "scopes": true }), "`scopes` is never granted"),
