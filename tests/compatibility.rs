@@ -1,5 +1,7 @@
 //! Configuration and plugins that were written for an earlier Tenon. The YAML here stays as it is.
 
+use std::io::Write;
+
 use serde_json::json;
 
 use crate::support::{Rig, Script, assert_contains, fixture};
@@ -102,4 +104,21 @@ fn an_own_plugin_keeps_an_id_and_a_tool_name_that_a_built_in_row_now_has() {
         assert_eq!((run.tool_texts(), &*run.stderr), (vec!["mine".to_owned()], ""));
         assert!(run.last_request().tool_names().iter().any(|name| name.contains("goal")));
     }
+}
+
+#[test]
+fn the_terminals_own_files_hold_where_the_plain_prompt_would_stand_in() {
+    let rig = Rig::new();
+    let patch = "- { id: permissions, config: { deny: [{ command: whoami }] } }
+- { id: app-prompt, budget: { cpu-ms: 9000 } }
+- { id: app-terminal, budget: { cpu-ms: 9000 } }";
+    rig.write(rig.home.join("profiles/terminal.patch.yml"), patch);
+    assert_contains(rig.run(&["--dump-config"]).answer(), "whoami");
+    rig.script(Script::new().calls("bash", json!({ "command": "whoami" })).says("Done."));
+    let mut prompt = rig.spawn(&[]);
+    writeln!(prompt.stdin(), "go").unwrap();
+    assert_contains(&prompt.finish().tool_texts()[0], "the user's rules deny it");
+
+    rig.write(rig.home.join("profiles/terminal.yml"), "bundles: [mine]");
+    assert_contains(&rig.run(&[]).assert_code(2).stderr, "unknown bundle `mine`");
 }

@@ -11,6 +11,8 @@ patch:
   - id: session-keeper
     disabled: false
   - insert:
+      # This profile's patch may name it, since the profile `plain` reads that too.
+      - { id: app-prompt, name: app-prompt, disabled: true }
       - id: app-terminal
         name: app-terminal
         grants:

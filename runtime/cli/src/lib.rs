@@ -96,6 +96,7 @@ fn run() -> Result<u8> {
     let profile = match flags.profile.clone().or(aliased) {
         Some(profile) => profile,
         None if flags.help => return output::print(&arguments::help(&library.aliases()?)).map(|()| SUCCESS),
+        None if library.has_own_profile(DEFAULT_PROFILE) => DEFAULT_PROFILE.to_owned(),
         None if starts_app && !tenon_os::tty::can_be_drawn_on() => PLAIN_PROFILE.to_owned(),
         None => DEFAULT_PROFILE.to_owned(),
     };

@@ -52,6 +52,8 @@ pub struct Composition {
     pub(crate) default_grants: Option<Node>,
     workspace: Workspace,
     home: Option<SharedHome>,
+    /// Another profile, whose user's patch counts here too.
+    stands_in_for: Option<String>,
     superseded: Option<String>,
     /// The files of the project, if its patch is applied.
     pinned: Digests,
@@ -63,7 +65,10 @@ impl Composition {
     /// The profile `name` as it is defined, before any of the user's patches.
     pub fn load(library: Library, name: &str) -> Result<Self> {
         let Document { root: profile, folder } = library.find(Kind::Profile, name)?;
-        profile.entries(&["bundles", "preset", "workspace", "home", "patch"], "`bundles: [base]`")?;
+        profile.entries(
+            &["bundles", "preset", "workspace", "home", "stands-in-for", "patch"],
+            "`bundles: [base]`",
+        )?;
         let mut composition = Self {
             profile: name.to_owned(),
             rows: vec![Draft::sandbox()],
@@ -73,6 +78,7 @@ impl Composition {
             default_grants: library.builtin("default-grants.yml")?.map(|document| document.root),
             workspace: profile.get("workspace").map(Node::read).transpose()?.unwrap_or_default(),
             home: profile.get("home").map(Node::read).transpose()?,
+            stands_in_for: profile.get("stands-in-for").map(Node::read).transpose()?,
             pinned: Digests::new(),
             settings: Vec::new(),
             library,
@@ -115,8 +121,9 @@ impl Composition {
             let fix = format!("run `tenon plugin remove {}`, and add it again with another --id", draft.id);
             self.add(None, draft).map_err(|error| error.fix(fix))?;
         }
-        let of_profile = self.library.folder(Kind::Profile).join(format!("{}.patch.yml", self.profile));
-        for path in [of_profile, self.library.home.join("patch.yml")] {
+        let of_profile = |name| self.library.folder(Kind::Profile).join(format!("{name}.patch.yml"));
+        let of_profiles: Vec<_> = self.stands_in_for.iter().chain([&self.profile]).map(of_profile).collect();
+        for path in of_profiles.into_iter().chain([self.library.home.join("patch.yml")]) {
             if let Some(document) = Document::read_if_present(&as_saved(path))? {
                 self.apply(&document)?;
             }

@@ -81,6 +81,11 @@ impl Library {
         Ok(alias.profile)
     }
 
+    /// Whether the user has a file that takes the place of the built-in profile.
+    pub fn has_own_profile(&self, name: &str) -> bool {
+        self.folder(Kind::Profile).join(format!("{name}.yml")).exists()
+    }
+
     pub fn preset_names(&self) -> Vec<String> {
         self.names(Kind::Preset).into_iter().collect()
     }
