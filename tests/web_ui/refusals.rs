@@ -126,6 +126,23 @@ fn a_sandboxed_command_cannot_connect_and_with_the_network_open_it_lacks_the_tok
 }
 
 #[test]
+fn a_sandboxed_command_cannot_read_the_token_from_a_browsers_profile() {
+    let rig = Rig::new();
+    let server = Server::start(&rig, &[]);
+    for file in
+        [".config/google-chrome/Default/Local Storage/leveldb/3.log", ".mozilla/firefox/a/data.sqlite"]
+    {
+        rig.write(rig.user_home.join(file), &server.token);
+    }
+    rig.write(rig.user_home.join(".config/notes"), "in plain sight");
+    rig.script(Script::new().calls("bash", json!({ "command": "grep -r . ~" })).says("Done."));
+    server.perform(json!({}), "go");
+    let result = &last_results(&rig)[0];
+    assert_contains(result, "in plain sight");
+    assert!(!result.contains(&server.token), "{result}");
+}
+
+#[test]
 fn the_browser_is_opened_with_a_ticket_that_works_once() {
     let rig = Rig::new();
     let opener =

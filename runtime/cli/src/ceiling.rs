@@ -15,7 +15,7 @@ const PROJECT_CONFIGURATION: &str = ".tenon";
 /// `plugins` has each plugin's private store, and so its tokens.
 const HIDDEN_IN_TENON_HOME: [&str; 3] = ["sessions", tenon_os::credentials::FOLDER, "plugins"];
 
-const HIDDEN_IN_USER_HOME: [&str; 22] = [
+const HIDDEN_IN_USER_HOME: &[&str] = &[
     ".ssh",
     ".gnupg",
     ".aws",
@@ -38,6 +38,19 @@ const HIDDEN_IN_USER_HOME: [&str; 22] = [
     ".config/gh",
     ".local/share/keyrings",
     "Library/Keychains",
+    // A browser keeps cookies here, and the token of a page that Tenon serves.
+    ".mozilla",
+    ".config/mozilla",
+    ".config/google-chrome",
+    ".config/chromium",
+    ".config/microsoft-edge",
+    ".config/BraveSoftware",
+    "snap/firefox",
+    "snap/chromium",
+    "Library/Application Support/Firefox",
+    "Library/Application Support/Google/Chrome",
+    "Library/Application Support/Microsoft Edge",
+    "Library/Application Support/BraveSoftware",
 ];
 
 /// The ceiling of each permission in one workspace. All are fixed at once, before anything that the
@@ -118,7 +131,8 @@ pub fn for_launch(
         // File operations judge a path by where it leads, and these are often links into the project.
         let hooks = git.iter().map(|folder| folder.join("hooks")).filter(|hooks| hooks.is_symlink());
         protected.extend(hooks.map(|hooks| resolve_links(&hooks)));
-        hidden.extend(user_home.iter().flat_map(|home| HIDDEN_IN_USER_HOME.map(|name| home.join(name))));
+        hidden
+            .extend(user_home.iter().flat_map(|home| HIDDEN_IN_USER_HOME.iter().map(|name| home.join(name))));
         hidden.extend(user_home.iter().map(|home| home.join(".npmrc")).filter(|file| has_npm_login(file)));
     }
 
