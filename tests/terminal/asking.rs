@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::screen::{IDLE, MENU, Screen};
-use super::{CTRL_C, DOWN, ENTER, ESC, gated_command};
+use super::{CTRL_C, ENTER, ESC, UP, gated_command};
 use crate::support::{Rig, Script, assert_contains};
 
 fn unconfined(command: &str) -> Value {
@@ -48,13 +48,40 @@ fn what_was_being_typed_or_pasted_never_answers_and_ctrl_c_withdraws() {
     screen
         .sees(MENU)
         .paste("y\n")
-        .press(DOWN)
-        .sees("› s Yes")
+        .press(UP)
+        .sees("› a Yes")
         .press(CTRL_C)
         .sees("Cancelled.")
         .loses("Allow this?");
     assert!(!rig.root.join("out").exists());
     screen.press(CTRL_C).quit();
+}
+
+#[test]
+fn a_word_of_protest_and_a_late_enter_approve_nothing() {
+    for word in ["stop", "abort"] {
+        let rig = Rig::new();
+        rig.script(Script::new().calls("bash", unconfined("touch ../out")).says("Done."));
+        let mut screen = Screen::start(&rig, &[]);
+        screen.enter("go").sees(MENU).press(word).sees("› n No").press(ENTER).sees("Done.");
+        assert!(!rig.root.join("out").exists());
+    }
+}
+
+#[test]
+fn an_answer_that_lasts_takes_its_key_and_enter() {
+    let rig = Rig::new();
+    let call = unconfined("echo x >> ../out");
+    rig.script(Script::new().calls("bash", call.clone()).calls("bash", call).says("Done."));
+    Screen::start(&rig, &[])
+        .enter("go")
+        .sees(MENU)
+        .press("s")
+        .sees("› s Yes")
+        .press(ENTER)
+        .sees("Done.")
+        .quit();
+    assert_eq!(rig.read("../out"), "x\nx\n");
 }
 
 #[test]
@@ -121,6 +148,22 @@ fn shift_tab_starts_plan_mode_and_approving_the_plan_ends_it() {
         .sees("│ 1. Cut the tenon\n│ 2. Fit it");
     screen.sees(MENU).press(ENTER).sees("Starting.").loses("  plan mode · ").quit();
     assert_eq!(screen.text().matches("Cut the tenon").count(), 1);
+}
+
+#[test]
+fn numbered_remarks_on_a_plan_do_not_approve_it() {
+    let rig = Rig::new();
+    rig.script(Script::new().calls("exit_plan_mode", json!({ "plan": "# Glue it" })).says("Rethinking."));
+    let mut screen = Screen::start(&rig, &[]);
+    screen.press("\x1b[Z").sees("  plan mode · ").sees(IDLE).enter("go").sees(MENU);
+    screen
+        .press("1. Use pegs")
+        .sees("Use pegs")
+        .press(ENTER)
+        .sees("Rethinking.")
+        .sees("  plan mode · ")
+        .quit();
+    assert_contains(&last_result(&rig), "Use pegs");
 }
 
 #[test]

@@ -28,6 +28,8 @@ pub struct Item {
     note: String,
     /// Chooses it at once.
     key: Option<char>,
+    /// Its key only selects it.
+    needs_enter: bool,
 }
 
 #[derive(Default)]
@@ -43,6 +45,8 @@ pub struct Menu {
     typing: Typing,
     takes_several: bool,
     is_unbidden: bool,
+    /// The item to select while a message is half written, as Enter may be meant to send that.
+    refusal: Option<usize>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -98,11 +102,15 @@ pub async fn choose(menu: Menu) -> Result<usize> {
 
 impl Item {
     pub fn new(label: &str, note: &str) -> Self {
-        Self { label: label.into(), note: note.into(), key: None }
+        Self { label: label.into(), note: note.into(), ..Self::default() }
     }
 
     pub fn on(self, key: char) -> Self {
         Self { key: Some(key), ..self }
+    }
+
+    pub fn needing_enter(self, needs_enter: bool) -> Self {
+        Self { needs_enter, ..self }
     }
 }
 
@@ -133,6 +141,10 @@ impl Menu {
 
     pub fn several(self, takes_several: bool) -> Self {
         Self { takes_several, ..self }
+    }
+
+    pub fn refused_by(self, index: usize) -> Self {
+        Self { refusal: Some(index), ..self }
     }
 
     pub fn unbidden(self) -> Self {
@@ -183,6 +195,9 @@ impl Menus {
         let Some(open) = self.0.front_mut() else { return false };
         let is_new = open.calm_since.is_none();
         let calm = open.calm_since.get_or_insert_with(Instant::now).elapsed();
+        if let Some(refusal) = open.menu.refusal.filter(|_| has_draft && !open.is_ready) {
+            open.menu.selected = refusal;
+        }
         open.is_ready |= calm >= if has_draft { SETTLE_OVER_DRAFT } else { SETTLE };
         is_new && open.menu.is_unbidden
     }
@@ -222,10 +237,11 @@ impl Open {
                 if typing != Typing::Search && !is_writing && self.shortcut(*character).is_some() =>
             {
                 self.menu.selected = self.shortcut(*character)?;
-                if !self.menu.takes_several {
+                if self.menu.takes_several {
+                    self.tick(self.menu.selected);
+                } else if !self.menu.items[self.menu.selected].needs_enter {
                     return self.reply(Some(self.menu.selected));
                 }
-                self.tick(self.menu.selected);
             }
             _ if typing != Typing::Shortcuts && self.editor.press(key) => {
                 self.menu.selected = if has_words { listed.len() } else { 0 };

@@ -47,6 +47,8 @@ async fn ask(question: &Question, index: usize, count: usize) -> Result<Answer> 
         title += &format!(" ({} of {count})", index + 1);
     }
     let items = options.iter().map(|it| Item::new(&it.label, it.description.as_deref().unwrap_or_default()));
+    // Remarks on a plan often start with "1.", which is also the key that approves it.
+    let items = items.map(|item| item.needing_enter(detail.is_some()));
     let hint = if options.is_empty() { "Type your answer" } else { "Or type your own answer" };
     let menu =
         Menu::new(&title, items).text(text).document(detail.clone()).several(*multi_select).or_words(hint);
