@@ -46,6 +46,15 @@ fn the_picker_finds_a_session_by_its_title() {
 }
 
 #[test]
+fn the_picker_offers_no_subagents_session() {
+    let rig = Rig::new();
+    let task = json!({ "description": "measure", "prompt": "Measure the oak.", "run_in_background": false });
+    rig.ask(Script::new().calls("subagent", task).says("Two feet.").says("It fits."), "fit the oak").answer();
+    assert_eq!(rig.logs().len(), 2);
+    Screen::start(&rig, &[]).enter("/resume").sees("1 of 1").sees("› fit the oak").press(ESC).quit();
+}
+
+#[test]
 fn a_fork_goes_on_and_leaves_the_original() {
     let rig = Rig::new();
     let mut screen = Screen::start(rig.script(replies(&["One.", "Two."])), &[]);

@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::{Server, last_results};
-use crate::support::{Reply, Rig, Script, assert_contains};
+use crate::support::{Log, Reply, Rig, Script, assert_contains};
 
 #[test]
 fn a_fork_goes_its_own_way_and_a_rewind_restores_files() {
@@ -144,6 +144,38 @@ fn a_session_wakes_with_the_permission_that_it_had() {
     assert_eq!(server.call("watch", json!({ "revision": 0 }))["agents"], json!([]));
     server.call("send", json!({ "session": session, "id": "again", "text": "look again" }));
     assert_eq!(server.call("watch", json!({ "revision": 0 }))["agents"][0]["permission"], "read-only");
+}
+
+#[test]
+fn a_fork_of_a_read_only_session_cannot_write() {
+    let rig = Rig::new();
+    rig.script(Script::new().says("One.").calls("bash", json!({ "command": "touch made" })).says("Two."));
+    let server = Server::start(&rig, &[]);
+    let session = server.perform(json!({ "permission": "read-only" }), "look");
+    let copy = &server.call("fork", json!({ "session": session }))["id"];
+    server.call("send", json!({ "session": copy, "id": "again", "text": "make it" }));
+    rig.model.wait_for_requests(3);
+    assert_contains(&last_results(&rig)[0], "Read-only");
+    assert!(!rig.path("made").exists());
+}
+
+#[test]
+fn a_subagents_session_is_not_listed_found_or_continued() {
+    let rig = Rig::new();
+    let task = json!({ "description": "measure", "prompt": "Measure the oak.", "run_in_background": false });
+    rig.ask(Script::new().calls("subagent", task).says("Two feet.").says("It fits."), "fit the oak").answer();
+    assert_eq!(rig.logs().len(), 2);
+    let is_delegated = |log: &Log| !log.data_of("subagent/descriptor").is_empty();
+    let (subagents, own): (Vec<_>, Vec<_>) = rig.logs().into_iter().partition(is_delegated);
+    // So that it is the last written.
+    Server::start(&rig, &[]).call("rename", json!({ "session": subagents[0].id(), "title": "measuring" }));
+    let server = Server::start(&rig, &["--continue"]);
+    assert_eq!(server.call("setup", json!({}))["session"], own[0].id());
+    for query in ["", "oak"] {
+        let listed = server.call("sessions", json!({ "query": query, "limit": 10 }));
+        let ids: Vec<_> = listed.as_array().unwrap().iter().map(|summary| &summary["id"]).collect();
+        assert_eq!(ids, [own[0].id()], "{query:?}");
+    }
 }
 
 #[test]

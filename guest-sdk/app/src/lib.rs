@@ -14,6 +14,7 @@ pub mod json;
 mod outcome;
 pub mod progress;
 pub mod prompt;
+pub mod stored;
 mod task;
 pub mod view;
 mod watch;

@@ -1,41 +1,20 @@
 //! Stored sessions: the list, and what can be done to one as a whole.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tenon_log::summary::Summary;
+use tenon_app::stored;
 use tenon_sdk::session_query::{self, Reach};
 use tenon_sdk::types::{Cut, ExportFormat, FileFate, ForkOptions, Header};
-use tenon_sdk::{Error, Result, State, scopes, session_archive, session_keeper};
+use tenon_sdk::{Error, Result, scopes, session_archive, session_keeper};
 
 use crate::api::Of;
 use crate::live::{self, Choices};
 use crate::{changes, transcripts};
 
-const SUMMARIES_AT_ONCE: u32 = 200;
 const MAX_HITS: u32 = 50;
-
-/// Whether each session that has a parent is a subagent's, and not a fork.
-static DELEGATED: State<BTreeMap<String, bool>> = State::new(BTreeMap::new());
 
 pub async fn header(id: &str) -> Result<Header> {
     Ok(session_archive::read(&scopes::own(), id.into(), 0).await?.0)
-}
-
-async fn is_delegated(summary: &Summary) -> bool {
-    let known = DELEGATED.with(|known| known.get(&summary.id).copied());
-    if summary.parent.is_none() || known.is_some() {
-        return known.unwrap_or(false);
-    }
-    let found = header(&summary.id).await.is_ok_and(|header| header.delegation_depth > 0);
-    DELEGATED.with(|known| known.insert(summary.id.clone(), found));
-    found
-}
-
-async fn summaries(reach: Reach, offset: u32) -> Result<Vec<Summary>> {
-    let texts = session_query::summaries(&scopes::own(), reach, offset, SUMMARIES_AT_ONCE).await?;
-    Ok(texts.iter().filter_map(|text| serde_json::from_str(text).ok()).collect())
 }
 
 #[derive(Deserialize)]
@@ -48,19 +27,8 @@ pub async fn list(List { query, limit }: List) -> Result<Vec<Value>> {
     if query.contains(char::is_alphanumeric) {
         return search(query).await;
     }
-    let mut listed = Vec::new();
-    for offset in (0..).step_by(SUMMARIES_AT_ONCE as usize) {
-        let page = summaries(Reach::Everywhere, offset).await?;
-        for summary in &page {
-            if listed.len() < limit && !is_delegated(summary).await {
-                listed.push(json!(summary));
-            }
-        }
-        if listed.len() == limit || page.len() < SUMMARIES_AT_ONCE as usize {
-            break;
-        }
-    }
-    Ok(listed)
+    let listed = stored::latest(&scopes::own(), Reach::Everywhere, limit).await?;
+    Ok(listed.iter().map(|summary| json!(summary)).collect())
 }
 
 async fn search(mut words: String) -> Result<Vec<Value>> {
@@ -68,7 +36,7 @@ async fn search(mut words: String) -> Result<Vec<Value>> {
     words.extend(words.ends_with(|it: char| it.is_ascii_alphanumeric()).then_some('*'));
     let mut found = Vec::new();
     for hit in session_query::search(&scopes::own(), Reach::Everywhere, words, MAX_HITS).await?.hits {
-        let Ok(Header { cwd, .. }) = header(&hit.session).await else { continue };
+        let Ok(Header { cwd, delegation_depth: 0, .. }) = header(&hit.session).await else { continue };
         found.push(json!({ "id": hit.session, "title": hit.title, "cwd": cwd, "updatedAt": hit.time_ms, "snippet": hit.snippet }));
     }
     Ok(found)
@@ -97,7 +65,8 @@ pub async fn fork(Fork { session, turn }: Fork) -> Result<Value> {
     let cut = turn.map_or(Cut::LastTurn, Cut::Turn);
     // A fork is the person's own, even of a subagent's work.
     let options = ForkOptions { cut, moves_here: false, preset: None, delegation_depth: Some(0) };
-    let copy = session_keeper::fork(&scopes::own(), session, options).await?;
+    let copy = session_keeper::fork(&scopes::own(), session.clone(), options).await?;
+    live::pass_on_permission(&session, &copy.id);
     changes::announce_to_list();
     Ok(json!({ "id": copy.id, "remarks": copy.remarks }))
 }

@@ -118,6 +118,12 @@ pub fn last_permission(id: &str) -> Option<String> {
     PERMISSIONS.with(|all| all.get(id).cloned())
 }
 
+/// A fork or a rewind goes on as the original would have.
+pub fn pass_on_permission(original: &str, copy: &str) {
+    let level = last_permission(original);
+    PERMISSIONS.with(|all| all.extend(level.map(|level| (copy.into(), level))));
+}
+
 pub fn describe_all() -> Vec<Value> {
     let describe = |live: &Rc<Live>| {
         let route = live.route.borrow();

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tenon_app::workspace::Workspace;
-use tenon_app::{commands, flags};
+use tenon_app::{commands, flags, stored};
 use tenon_sdk::console::{self, SecretSource};
-use tenon_sdk::session_query::{self, Reach};
+use tenon_sdk::session_query::Reach;
 use tenon_sdk::types::{AgentOptions, History};
 use tenon_sdk::{Error, Result, State, approvals, consent, llm_models, scopes, switches, workspaces};
 
@@ -30,9 +30,7 @@ pub async fn adopt(options: AgentOptions) -> Result<()> {
         History::Fresh => History::Fresh,
         History::Resume(id) => History::Resume(keeping::header(&id).await?.id),
         History::Latest => {
-            let latest = session_query::summaries(&workspace.scope, Reach::Workspace, 0, 1).await?;
-            let latest = latest.first().and_then(|summary| serde_json::from_str::<Value>(summary).ok());
-            let id = latest.and_then(|summary| summary["id"].as_str().map(String::from));
+            let id = stored::latest(&workspace.scope, Reach::Workspace, 1).await?.pop().map(|it| it.id);
             History::Resume(
                 id.ok_or_else(|| Error::failed("NOT_FOUND", "this folder has no session to continue"))?,
             )

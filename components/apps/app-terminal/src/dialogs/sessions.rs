@@ -1,7 +1,8 @@
 //! Going to another session: a stored one, a copy, or an earlier point of this one.
 
-use tenon_log::summary::{self, Summary};
-use tenon_sdk::session_query::{self, Reach};
+use tenon_app::stored;
+use tenon_log::summary;
+use tenon_sdk::session_query::Reach;
 use tenon_sdk::types::{Cut, FileFate, ForkOptions, History};
 use tenon_sdk::{Error, Result, session_keeper};
 
@@ -10,7 +11,7 @@ use crate::draw::text::counted;
 use crate::session::{self, Arrival};
 use crate::{show, ui};
 
-const MAX_LISTED: u32 = 500;
+const MAX_LISTED: usize = 500;
 const MAX_FILES_NAMED: usize = 20;
 
 pub async fn resume(id: &str) -> Result<()> {
@@ -20,11 +21,9 @@ pub async fn resume(id: &str) -> Result<()> {
 
 async fn pick() -> Result<String> {
     let (scope, current) = session::current().map(|it| (it.scope.share(), it.id.clone()))?;
-    let listing = session_query::summaries(&scope, Reach::Besides(current), 0, MAX_LISTED);
-    let listed = ui::errand("Listing sessions", listing).await?;
-    let summaries = listed.iter().filter_map(|json| serde_json::from_str::<Summary>(json).ok());
-    let mut summaries: Vec<_> =
-        summaries.filter(|summary| summary.turns > 0 && !summary.is_subagent).collect();
+    let listing = stored::latest(&scope, Reach::Besides(current), MAX_LISTED);
+    let mut summaries = ui::errand("Listing sessions", listing).await?;
+    summaries.retain(|summary| summary.turns > 0);
     if summaries.is_empty() {
         return Err(Error::failed("NOT_FOUND", "this folder has no other session"));
     }
