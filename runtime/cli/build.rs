@@ -13,6 +13,7 @@ use std::{env, fs, io};
 
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
+use wasmparser::{Parser, Payload};
 use wasmtime::Engine;
 
 const GUEST_TARGET: &str = "wasm32-wasip2";
@@ -66,10 +67,11 @@ fn embed() -> Result<()> {
             }
             None => "None".to_owned(),
         };
+        let manifest = manifest_of(&wasm)?;
         let wasm = include(&out.join(format!("{name}.wasm")), &wasm)?;
         writeln!(
             source,
-            "tenon_kernel::Builtin {{ name: {name:?}, wasm: {wasm}, machine_code: {machine_code} }},"
+            "tenon_kernel::Builtin {{ name: {name:?}, wasm: {wasm}, manifest: {manifest:?}, machine_code: {machine_code} }},"
         )?;
     }
 
@@ -118,6 +120,18 @@ fn build_guests(root: &Path, target_dir: &Path, names: &[String]) -> Result<()> 
     let status = cargo.stdout(io::stderr()).status().context("cannot run cargo")?;
     ensure!(status.success(), "the plugins in components/ did not build; the compiler's errors are above");
     Ok(())
+}
+
+fn manifest_of(wasm: &[u8]) -> Result<String> {
+    let mut manifest = String::new();
+    for payload in Parser::new(0).parse_all(wasm) {
+        if let Payload::CustomSection(section) = payload?
+            && section.name() == "tenon:manifest"
+        {
+            manifest += str::from_utf8(section.data())?;
+        }
+    }
+    Ok(manifest)
 }
 
 /// Naming the target leaves out this CPU's own features, so the binary runs on any other. A cross

@@ -25,6 +25,8 @@ use crate::plain::{Plain, is_plain};
 pub struct Builtin {
     pub name: &'static str,
     pub wasm: &'static [u8],
+    /// The manifest sections of `wasm`, joined, so that starting it reads no page of `wasm`.
+    pub manifest: &'static str,
     /// `wasm` as Wasmtime precompiled it. It runs unchecked, so it must come from the build.
     pub machine_code: Option<&'static [u8]>,
 }
@@ -102,7 +104,11 @@ impl Loader {
     }
 
     fn load_builtin(&self, builtin: &Builtin) -> Loaded {
-        self.shared(builtin.name, || self.build(builtin.wasm, builtin.machine_code))
+        self.shared(builtin.name, || {
+            let mut manifest = Manifest::default();
+            manifest.add(builtin.manifest.as_bytes())?;
+            Plugin::new(&self.component(builtin.wasm, builtin.machine_code)?, manifest, &self.host)
+        })
     }
 
     /// For a plain component, gives the built-in `adapter` with the component inside.
@@ -123,7 +129,7 @@ impl Loader {
         let extends = |builtin: &'static Builtin| Some((builtin, sections::added_to(builtin.wasm, chunks)?));
         let Some((builtin, added)) = self.builtins.iter().find_map(extends) else {
             let wasm = chunks.concat();
-            return self.shared(&digest(&wasm), || self.build(&wasm, None));
+            return self.shared(&digest(&wasm), || self.build(&wasm));
         };
         self.shared(&format!("{}+{}", builtin.name, digest(&added)), || {
             let base = self.load_builtin(builtin)?;
@@ -155,7 +161,7 @@ impl Loader {
         Ok(first.upgrade().unwrap_or(plugin))
     }
 
-    fn build(&self, wasm: &[u8], machine_code: Option<&'static [u8]>) -> Result<Plugin, String> {
+    fn build(&self, wasm: &[u8]) -> Result<Plugin, String> {
         if Parser::is_core_wasm(wasm) {
             return Err("it is a core module, not a component; build it for the target wasm32-wasip2, \
                         or convert it with `wasm-tools component new`"
@@ -165,7 +171,7 @@ impl Loader {
             return Err("it is not a WebAssembly component, or is corrupt; build it again".into());
         }
         let manifest = Manifest::read(wasm)?;
-        Plugin::new(&self.component(wasm, machine_code)?, manifest, &self.host)
+        Plugin::new(&self.compile(wasm)?, manifest, &self.host)
     }
 
     fn component(&self, wasm: &[u8], machine_code: Option<&'static [u8]>) -> Result<Component, String> {

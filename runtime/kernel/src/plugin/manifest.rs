@@ -60,7 +60,6 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    /// Linkers join sections of one name, so each section is a run of JSON objects to merge.
     pub fn read(wasm: &[u8]) -> Result<Self, String> {
         let mut manifest = Self::default();
         let sections =
@@ -70,12 +69,18 @@ impl Manifest {
                 let text = str::from_utf8(section.data()).map_err(|_| "its attachment is not UTF-8")?;
                 manifest.attachment = Some(text.to_owned());
             } else if section.name() == SECTION {
-                for part in serde_json::Deserializer::from_slice(section.data()).into_iter() {
-                    manifest.merge(part.map_err(|error| format!("its manifest is invalid: {error}"))?);
-                }
+                manifest.add(section.data())?;
             }
         }
         Ok(manifest)
+    }
+
+    /// Linkers join sections of one name, so each section is a run of JSON objects to merge.
+    pub fn add(&mut self, section: &[u8]) -> Result<(), String> {
+        for part in serde_json::Deserializer::from_slice(section).into_iter() {
+            self.merge(part.map_err(|error| format!("its manifest is invalid: {error}"))?);
+        }
+        Ok(())
     }
 
     pub fn merge(&mut self, part: Self) {
