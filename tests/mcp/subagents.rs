@@ -40,3 +40,18 @@ fn a_subagent_that_is_given_other_tools_can_neither_see_nor_call_a_servers() {
     assert!(offered(&run.requests[1]).is_empty() && run.requests[2].tool_results()[0].is_error);
     assert!(!rig.path("inside").exists());
 }
+
+#[test]
+fn not_even_an_unsandboxed_server_writes_for_a_read_only_subagent() {
+    for read_only in [false, true] {
+        let rig = with_fake(json!({})).patch("- { id: mcp, widen: { s: { unsandboxed: true } } }");
+        let script =
+            delegating(Script::new(), json!({ "read_only": read_only }), &[json!({ "write": "inside" })]);
+        let run = rig.ask(script.says("Done."), "go");
+        assert_eq!(
+            results(&run.requests[2]),
+            [if read_only { "failed: Read-only file system" } else { "worked" }]
+        );
+        assert_eq!(rig.path("inside").exists(), !read_only);
+    }
+}

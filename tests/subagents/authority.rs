@@ -182,3 +182,20 @@ fn a_narrowed_call_starts_a_narrowed_subagent_and_cannot_direct_a_wider_one() {
     assert_contains(&results_of(&run, MAIN)[2], "can do more than you can now");
     assert_eq!(["narrow.txt", "wide.txt"].map(|name| rig.path(name).exists()), [false, true]);
 }
+
+#[test]
+fn an_allow_rule_raises_a_subagent_unless_it_is_read_only() {
+    for read_only in [false, true] {
+        let rule = json!({ "command": "touch", "permission": "danger-full-access" });
+        let rig =
+            Rig::new().patch(&json!([{ "id": "permissions", "config": { "allow": [rule] } }]).to_string());
+        let touch = json!({ "command": "touch a.txt", "sandbox_permissions": "danger-full-access", "justification": "to write" });
+        let cast = Cast::new()
+            .calls(MAIN, "subagent", awaited("a", json!({ "read_only": read_only })))
+            .calls("a", "bash", touch)
+            .says("a", "Tried.");
+        let run = play(&rig, cast, &[]);
+        assert_eq!(results_of(&run, "a")[0].contains("there is nobody to ask"), read_only);
+        assert_eq!(rig.path("a.txt").exists(), !read_only);
+    }
+}

@@ -148,6 +148,7 @@ pub fn for_launch(
         network: unconfined || sandbox.network,
         unconfined,
         landlock_only: sandbox.landlock_only,
+        narrowed: false,
     })
 }
 

@@ -32,6 +32,8 @@ pub struct Ceiling {
     pub unconfined: bool,
     /// Where namespaces are blocked, commands may run under Landlock alone.
     pub landlock_only: bool,
+    /// A plugin has narrowed it. It then never passes for a permission that allows just the same.
+    pub narrowed: bool,
 }
 
 impl Ceiling {

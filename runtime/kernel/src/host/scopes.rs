@@ -139,6 +139,7 @@ impl wit::HostScope for Guest {
         let mut ceiling =
             scope.ceiling.writing_only(&writable.iter().filter_map(resolve).collect::<Vec<_>>());
         ceiling.network &= network;
+        ceiling.narrowed = true;
         self.ledger.add(Scope { ceiling: Arc::new(ceiling), ..scope.clone() })
     }
 
