@@ -246,3 +246,15 @@ proptest! {
         verify(&rig);
     }
 }
+
+#[test]
+fn a_forks_own_task_and_plan_mode_survive_a_summary() {
+    const ERRAND: &str = "Count the legs.";
+    let fork = json!({ "description": "count", "prompt": ERRAND, "run_in_background": false });
+    let replies = [Reply::new().call("subagent_fork", fork)].into_iter().chain(steps(30, 1200)).collect();
+    let run = Rig::new().ask(model(replies, NOTES, |it| it.text.len() > 40_000), &format!("/plan {TASK}"));
+    assert_eq!(run.answer(), "Finished.");
+    let after = run.requests.iter().find(|it| !is_summary(it) && it.user_text().contains(NOTES)).unwrap();
+    assert_contains(&after.user_text(), ERRAND);
+    assert_contains(&after.user_text(), "The agent that you work for is in plan mode");
+}

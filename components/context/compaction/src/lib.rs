@@ -32,7 +32,9 @@ struct Config {
 impl Default for Config {
     fn default() -> Self {
         let keep =
-            ["agent-instructions", "runtime-context", "skill-catalog", "user"].map(String::from).into();
+            ["agent-instructions", "plan-mode", "runtime-context", "skill-catalog", "subagent-task", "user"]
+                .map(String::from)
+                .into();
         Self { auto: true, threshold: 0.8, retain: 0.2, keep }
     }
 }
