@@ -426,3 +426,24 @@ fn delegation_adds_little_to_the_first_request() {
     let added = size(Rig::new()) - size(Rig::new().patch("- { id: subagents, disabled: true }"));
     assert!(added <= 2_900, "{added} bytes");
 }
+
+#[test]
+fn a_report_outlasts_a_turn_that_ends_before_its_first_step() {
+    let (rig, asked) = (Rig::new(), Gate::default());
+    let cast = Cast::new().calls(MAIN, "subagent", task("a")).opens("a", &asked, text("Thinking").hang());
+    // The run ends with its turn, so the report waits in the log.
+    let cast = cast.awaits(MAIN, &asked, |_| Reply::error(400, "no"));
+    rig.script(cast.script()).run(&["run", "go"]).assert_code(1);
+
+    let hook = json!({ "type": "command", "command": "! grep -q forbidden || exit 2" });
+    let hooks = json!({ "hooks": { "UserPromptSubmit": [{ "hooks": [hook] }] } });
+    rig.write(rig.home.join("hooks.json"), hooks.to_string());
+    assert_contains(
+        &rig.run(&["run", "--continue", "forbidden"]).assert_code(1).stderr,
+        "blocked the prompt",
+    );
+
+    let told = last_of(&play(&rig, Cast::new(), &["--continue"]), MAIN).user_text();
+    assert_eq!(told.matches("It was stopped: the session was closed.").count(), 1, "{told}");
+    assert!(!told.contains("forbidden"));
+}

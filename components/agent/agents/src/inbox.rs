@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tenon_log::LoggedMessage;
 use tenon_sdk::types::{Delivery, Item, Message};
 use tenon_sdk::{Error, Result};
@@ -119,6 +120,17 @@ impl Inbox {
         Ok(splices)
     }
 
+    /// For input that no step took. What another agent sent cannot be typed again, so it waits for the
+    /// next step, and wakes nothing.
+    pub fn abandon(&mut self, claim: Claim) -> Result<Vec<Item>> {
+        let claimed = self.messages(claim);
+        let mut splices = self.remove(claim)?;
+        for message in claimed.into_iter().filter(is_from_an_agent) {
+            splices.push(self.push(message, Delivery::Inject)?);
+        }
+        Ok(splices)
+    }
+
     fn queue(&self, queue: Queue) -> impl Iterator<Item = &Waiting> {
         self.waiting.iter().filter(move |waiting| waiting.queue == queue)
     }
@@ -137,6 +149,10 @@ impl Inbox {
         let splice = Splice { target, start, removed_count, inserted, kept };
         Ok(Item::event(SPLICED, serde_json::to_string(&splice).map_err(unreadable)?))
     }
+}
+
+fn is_from_an_agent(message: &Message) -> bool {
+    serde_json::from_str::<Value>(&message.source).is_ok_and(|source| source["senderSessionId"].is_string())
 }
 
 fn unreadable(cause: serde_json::Error) -> Error {

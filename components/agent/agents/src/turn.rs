@@ -23,7 +23,7 @@ pub struct Turn {
     /// Of the last step that was started.
     pub position: Cell<Position>,
     pub in_step: Cell<bool>,
-    /// Input that no step has logged yet. If none does it is dropped, or it would start turn after turn.
+    /// Input that no step has logged yet. If none does it is abandoned, or it would start turn after turn.
     pub claim: Cell<Option<Claim>>,
     /// `None` once the loop has been told to hand over.
     pub running_loop: RefCell<Option<Rc<Entry<()>>>>,
@@ -94,7 +94,7 @@ impl Turn {
         self.canceller.cancel();
         let closed = agent.change_inbox(|inbox| {
             let position = self.position.get();
-            let mut items = self.claim.take().map_or(Ok(Vec::new()), |claim| inbox.remove(claim))?;
+            let mut items = self.claim.take().map_or(Ok(Vec::new()), |claim| inbox.abandon(claim))?;
             items.extend(self.in_step.take().then(|| events::step_end(position)));
             items.push(events::turn_end(position.turn, end));
             Ok(items)
