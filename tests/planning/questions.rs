@@ -1,5 +1,7 @@
 //! `ask_user_question`, and the desk at which a front end takes questions.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::{Person, calling, texts};
@@ -86,4 +88,20 @@ fn the_wait_for_a_person_is_not_timed() {
     person.does(r#"reply [["name", [], "Tenon"]]"#);
     assert_contains(&person.sees::<1>()[0], "Tenon");
     person.leaves();
+}
+
+#[test]
+fn a_programs_time_limit_does_not_withdraw_its_question() {
+    const LIMIT: Duration = Duration::from_secs(5);
+    let rig = Rig::new();
+    let code = format!("return tools.ask_user_question({})", survey());
+    // The first program starts the engine, which can take long.
+    let programs =
+        [json!({ "code": "return 1" }), json!({ "code": code, "timeoutMs": LIMIT.as_millis() as u64 })];
+    let mut person = Person::at(&rig, &["--preset", "code"]);
+    person.starts(calling(programs.map(|program| ("run_code", program)))).does("question");
+    std::thread::sleep(LIMIT + Duration::from_secs(1));
+    person.does(r#"reply [["name", [], "Mortise"]]"#);
+    let [_, answers] = person.sees();
+    assert_contains(&answers, "Mortise");
 }

@@ -54,3 +54,6 @@ pub use serde_json;
 pub use state::{PerAgent, State};
 pub use tool_trait::Tool;
 pub use wit_bindgen::{self, spawn_local};
+
+/// The built-in tools that wait for a person's answer, for which no general time limit is meant.
+pub const TOOLS_THAT_ASK: [&str; 2] = ["ask_user_question", "exit_plan_mode"];

@@ -4,17 +4,14 @@ use std::pin::pin;
 
 use tenon_sdk::futures::future::{Either, select};
 use tenon_sdk::types::{Output, ToolCall};
-use tenon_sdk::{Error, Result, Scope, execute, timers};
+use tenon_sdk::{Error, Result, Scope, TOOLS_THAT_ASK, execute, timers};
 
 use crate::CONFIG;
-
-/// These have a limit only if the row names them.
-const WAITING_FOR_A_PERSON: [&str; 2] = ["ask_user_question", "exit_plan_mode"];
 
 pub async fn run(scope: &Scope, call: ToolCall) -> Result<Output> {
     let name = call.name.clone();
     let limit = CONFIG.with(|config| {
-        let general = (!WAITING_FOR_A_PERSON.contains(&name.as_str())).then_some(config.timeout_ms);
+        let general = (!TOOLS_THAT_ASK.contains(&name.as_str())).then_some(config.timeout_ms);
         config.timeouts.get(&name).copied().or(general)
     });
     let Some(limit) = limit else { return execute::wrap(scope, call).await };

@@ -11,9 +11,7 @@ use tenon_sdk::futures::future::{Either, select};
 use tenon_sdk::tool_registry;
 use tenon_sdk::types::{Definition, ToolCall, ToolSchema};
 use tenon_sdk::types::{Output, Request};
-use tenon_sdk::{
-    Error, Plugin, Result, Scope, State, agent_request, exports, keep, plugins, serde_json, timers,
-};
+use tenon_sdk::{Error, Plugin, Result, Scope, State, agent_request, exports, keep, plugins, serde_json};
 
 const NAME: &str = "run_code";
 const DEFAULT_TIMEOUT_MS: u64 = 120_000;
@@ -75,17 +73,19 @@ impl exports::tool::Guest for CodeMode {
             .map_err(|error| Error::failed("INVALID_ARGS", format!("invalid arguments: {error}")))?;
         let limit = timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS);
         let program = program::new(scope, call.id);
-        let outcome =
-            match select(pin!(program::PROGRAMS.run(&program, &code)), pin!(timers::sleep(scope, limit)))
-                .await
-            {
-                Either::Left((outcome, _)) => outcome,
-                Either::Right((slept, _)) => slept.and_then(|()| {
-                    let message =
-                        format!("the program was stopped after {limit} ms; do less, or raise `timeoutMs`");
-                    Err(Error::failed("TOOL_TIMEOUT", message))
-                }),
-            };
+        let outcome = match select(
+            pin!(program::PROGRAMS.run(&program, &code)),
+            pin!(program.state.out_of_time(limit)),
+        )
+        .await
+        {
+            Either::Left((outcome, _)) => outcome,
+            Either::Right((slept, _)) => slept.and_then(|()| {
+                let message =
+                    format!("the program was stopped after {limit} ms; do less, or raise `timeoutMs`");
+                Err(Error::failed("TOOL_TIMEOUT", message))
+            }),
+        };
         Ok(program::report(&program, outcome))
     }
 }

@@ -1,11 +1,11 @@
 //! What a program can reach: the tools of the agent that wrote it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use tenon_program::{Kind, Program, Programs};
 use tenon_sdk::types::{Block, Output};
-use tenon_sdk::{Error, Result, Scope, exports, tools};
+use tenon_sdk::{Error, Result, Scope, TOOLS_THAT_ASK, exports, timers, tools};
 
 use crate::{CodeMode, NAME};
 
@@ -17,6 +17,21 @@ pub struct Call {
     scope: Scope,
     id: String,
     images: RefCell<Vec<Block>>,
+    questions_asked: Cell<u64>,
+    questions_closed: Cell<u64>,
+}
+
+impl Call {
+    /// Returns after `limit_ms` in which no question was open.
+    pub async fn out_of_time(&self, limit_ms: u64) -> Result<()> {
+        loop {
+            let closed = self.questions_closed.get();
+            timers::sleep(&self.scope, limit_ms).await?;
+            if self.questions_asked.get() == closed {
+                return Ok(());
+            }
+        }
+    }
 }
 
 pub static PROGRAMS: Programs<Call> = Programs::new(Kind {
@@ -26,7 +41,8 @@ pub static PROGRAMS: Programs<Call> = Programs::new(Kind {
 });
 
 pub fn new(scope: &Scope, call_id: String) -> Rc<Program<Call>> {
-    PROGRAMS.add(scope, Call { scope: scope.share(), id: call_id, images: RefCell::default() })
+    let (images, questions_asked, questions_closed) = Default::default();
+    PROGRAMS.add(scope, Call { scope: scope.share(), id: call_id, images, questions_asked, questions_closed })
 }
 
 /// What was printed, then the value or the error, then the images that its calls gave.
@@ -50,7 +66,11 @@ impl exports::program_host::Guest for CodeMode {
                 "a program cannot call `run_code`; write a function instead",
             ));
         }
-        let output = tools::run_nested(&call.scope, Some(call.id.clone()), name, arguments).await?;
+        let questions = u64::from(TOOLS_THAT_ASK.contains(&name.as_str()));
+        call.questions_asked.update(|count| count + questions);
+        let output = tools::run_nested(&call.scope, Some(call.id.clone()), name, arguments).await;
+        call.questions_closed.update(|count| count + questions);
+        let output = output?;
         let text = output.to_text();
         let mut images = call.images.borrow_mut();
         images.extend(output.content.into_iter().filter(|block| matches!(block, Block::Image(_))));
