@@ -10,7 +10,7 @@ use std::io::Write;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{Reply, Rig, Script, assert_contains, wait_until};
+use crate::support::{Reply, Rig, Script, assert_contains, fixture, wait_until};
 
 const SHOW_PROGRESS: &str = "- id: app-headless\n  config: { progress: true }\n";
 
@@ -209,4 +209,22 @@ fn a_closed_pipe_is_quiet() {
         let output = rig.command(arguments).stdout(writer).output().unwrap();
         assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(code), ""));
     }
+}
+
+#[test]
+fn a_notice_from_the_agents_start_is_shown_once() {
+    let grants = json!({
+        "listen": ["tenon:agent/agent-started"],
+        "import": ["tenon:agent/session-writer"],
+        "allow": { "append": ["notice/show"] },
+    });
+    let row = json!({ "id": "greeter", "name": fixture("probe-notice"), "grants": grants });
+    let rig = Rig::new().patch(&json!([{ "insert": [row] }]).to_string());
+    for arguments in [&["go"][..], &["--continue", "go"]] {
+        let run = rig.script(Script::new().says("Hi.")).run(&[&["run"], arguments].concat());
+        assert_eq!(run.assert_code(0).stderr, "warning: mind the step\n", "{arguments:?}");
+    }
+    let run = rig.script(Script::new().says("Hi.")).run(&["run", "--json", "go"]);
+    assert!(!run.stdout.lines().next().unwrap().contains("mind the step"), "the session comes first");
+    assert_eq!(run.stdout.matches("mind the step").count(), 1, "{}", run.stdout);
 }
