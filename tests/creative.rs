@@ -172,7 +172,7 @@ fn inspection_follows_the_live_rows_and_comes_in_pages() {
     let texts = headless(&rig, calls.into_iter().chain(paging)).tool_texts();
     let expected = [
         "tenon:agent/shell [shell-local] Service: runs a script in a fresh shell.",
-        "tenon:agent/tool-guard [permissions] Event, serial:",
+        "] Event, serial: sees a call after every rewrite",
         "\nplugin_mount: Compiles",
         "rewrite: async func(scope: borrow<scope>, call: tool-call)",
         r#""tenon:agent/shell""#,

@@ -160,6 +160,21 @@ fn a_fork_of_a_read_only_session_cannot_write() {
 }
 
 #[test]
+fn a_later_launch_takes_read_only_from_a_log_and_never_full_access() {
+    for (permission, path) in [("read-only", "made"), ("danger-full-access", "../made")] {
+        let rig = Rig::new();
+        let touch = json!({ "command": format!("touch {path}") });
+        rig.script(Script::new().says("One.").calls("bash", touch).says("Two."));
+        rig.run(&["run", "--permission", permission, "look"]).answer();
+        let server = Server::start(&rig, &[]);
+        server.call("send", json!({ "session": rig.log().id(), "id": "again", "text": "make it" }));
+        rig.model.wait_for_requests(3);
+        assert_contains(&last_results(&rig)[0], "touch: ");
+        assert!(!rig.path(path).exists());
+    }
+}
+
+#[test]
 fn a_subagents_session_is_not_listed_found_or_continued() {
     let rig = Rig::new();
     let task = json!({ "description": "measure", "prompt": "Measure the oak.", "run_in_background": false });

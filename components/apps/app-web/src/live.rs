@@ -114,8 +114,11 @@ pub fn find(id: &str) -> Option<Rc<Live>> {
     all().into_iter().find(|live| live.id == id)
 }
 
+/// A log confers nothing, so of what it says only the narrowest level counts.
 pub fn last_permission(id: &str) -> Option<String> {
-    PERMISSIONS.with(|all| all.get(id).cloned())
+    let logged = || transcripts::find(id)?.transcript.borrow().view.status.permission.clone();
+    let narrowest = || logged().filter(|level| consent::levels().first() == Some(level));
+    PERMISSIONS.with(|all| all.get(id).cloned()).or_else(narrowest)
 }
 
 /// A fork or a rewind goes on as the original would have.
@@ -182,6 +185,10 @@ pub async fn wake(session: Option<&str>, choices: &Choices) -> Result<Rc<Live>> 
 
 async fn start(session: Option<&str>, choices: &Choices) -> Result<Rc<Live>> {
     make_room().await?;
+    if let Some(id) = session {
+        // For its last permission.
+        transcripts::open(id).await?;
+    }
     let (workspace, defaults) = (choices.open_workspace(session).await?, settings::defaults());
     let agent = match session {
         Some(id) if keeping::header(id).await?.delegation_depth > 0 => {

@@ -15,13 +15,13 @@ const QUOTED = "  | ";
 
 type Of<T> = Extract<Ask, { type: T }>;
 
-let armed = "";
+const armed = new Set<string>();
 
 function arm(id: string): void {
-  armed = "";
+  armed.delete(id);
   redraw();
   setTimeout(() => {
-    armed = id;
+    armed.add(id);
     redraw();
   }, ARM_AFTER_MS);
 }
@@ -57,7 +57,7 @@ function Consent({ ask: { id, text, mayLast } }: { ask: Of<"consent"> }) {
   const button = (answer: Api["consent"][0]["answer"], label: string, style = "") => (
     <button
       class={style}
-      disabled={answer !== "no" && armed !== id}
+      disabled={answer !== "no" && !armed.has(id)}
       onclick={change(() => call("consent", { id, answer }))}
     >
       {label}
