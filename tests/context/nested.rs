@@ -36,6 +36,19 @@ fn a_folders_instructions_arrive_once_when_a_tool_goes_there() {
 }
 
 #[test]
+fn a_link_out_of_the_project_is_followed_only_to_markdown() {
+    let rig = Rig::new();
+    for (link, target) in [("AGENTS.md", ".bash_history"), ("CLAUDE.md", "notes.md")] {
+        let target = rig.write(rig.user_home.join(target), format!("inside {target}"));
+        std::os::unix::fs::symlink(target, rig.path(link)).unwrap();
+    }
+    let run = rig.ask(Script::new().says("Done."), "the task");
+    assert_contains(&run.last_request().text, "inside notes.md");
+    assert!(!run.last_request().text.contains("inside .bash_history"));
+    assert_contains(&run.stderr, "AGENTS.md were left out: it links out of the project");
+}
+
+#[test]
 fn a_folders_instructions_follow_the_working_directory() {
     let rig = Rig::new();
     rig.write("app/AGENTS.md", "app rule");

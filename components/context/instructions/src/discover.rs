@@ -57,6 +57,11 @@ impl<'a> Reader<'a> {
         let mut pending: Vec<_> = paths.into_iter().rev().map(|path| (path, 0)).collect();
         while let Some((path, depth)) = pending.pop() {
             let Some(file) = self.read_one(path).await? else { continue };
+            if !self.may_lead_there(&file.path, fence).await {
+                let why = "it links out of the project, to a file that is not Markdown";
+                self.problems.push(format!("the instructions in {} were left out: {why}", file.path));
+                continue;
+            }
             // CLAUDE.md is often a copy of AGENTS.md, or a link to it.
             let is_copy = self.files[first_of_folder..].iter().any(|other| other.text == file.text);
             if is_copy || self.files.iter().any(|other| other.path == file.path) {
@@ -69,6 +74,13 @@ impl<'a> Reader<'a> {
             self.files.push(file);
         }
         Ok(())
+    }
+
+    /// People link to notes of their own, but a clone must not have a shell's history sent to the model.
+    async fn may_lead_there(&self, path: &str, fence: &str) -> bool {
+        fs::stat(self.scope, path.into()).await.is_ok_and(|target| {
+            Path::new(&target.path).starts_with(fence) || target.path.to_ascii_lowercase().ends_with(".md")
+        })
     }
 
     async fn read_one(&mut self, path: String) -> Result<Option<File>> {
