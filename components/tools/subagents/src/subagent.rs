@@ -209,6 +209,8 @@ async fn tool_limit(
     if check_depth(parent).await? == 0 {
         except.extend(DELEGATING.map(String::from));
     }
+    // Models fill an optional list with `[]`.
+    let asked = asked.filter(|tools| !tools.is_empty());
     if asked.is_some() && of_role.is_some() {
         return Err(invalid("this agent has a fixed set of tools; leave `tools` out"));
     }
