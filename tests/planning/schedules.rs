@@ -93,6 +93,21 @@ fn those_that_were_missed_fire_once_on_resume_and_not_in_a_fork() {
     );
 }
 
+#[test]
+fn the_reply_to_a_missed_one_is_not_the_answer_to_a_task() {
+    let rig = Rig::new();
+    texts(&rig, [3600, 3601, 3602].map(|seconds| create(json!({ "after_seconds": seconds }))));
+    let_pass(&rig, 86_400_000);
+    let script = (0..4).fold(Script::new(), |script, _| {
+        script.then_with(|request| {
+            let text = request.user_text();
+            let is_the_task = text.rfind("the new task") > text.rfind("Is the build green?");
+            Reply::new().text(if is_the_task { "The answer." } else { "It is green." })
+        })
+    });
+    assert_eq!(rig.script(script).run(&["run", "--continue", "the new task"]).answer(), "The answer.");
+}
+
 /// Python's own time zone database says what each time is on the wall clock.
 #[test]
 fn calendar_rules_fall_due_at_the_next_such_time_in_their_zone() {

@@ -4,9 +4,10 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use tenon_log::LoggedMessage;
 use tenon_sdk::console::{self, Channel};
 use tenon_sdk::futures::channel::oneshot;
-use tenon_sdk::types::Event;
+use tenon_sdk::types::{Event, Message};
 use tenon_sdk::{Result, State};
 
 use crate::view::{Level, Prices, Update, View};
@@ -32,6 +33,8 @@ struct Watched {
     last_reply: String,
     answer: Option<Answer>,
     has_had_a_turn: bool,
+    /// A schedule started the running turn, so its reply does not answer the task.
+    is_scheduled: bool,
     /// A command's own words, which are the answer unless it has started a turn.
     said: Option<String>,
     on_reader_left: Option<oneshot::Sender<()>>,
@@ -58,6 +61,7 @@ impl Watch {
             last_reply: String::new(),
             answer: None,
             has_had_a_turn: false,
+            is_scheduled: false,
             said: None,
             on_reader_left: None,
             reader_left: false,
@@ -194,14 +198,25 @@ impl Watched {
 
     fn note_own(&mut self, event: &Event) {
         if event.type_ == "turn/start" {
-            self.has_had_a_turn = true;
+            (self.has_had_a_turn, self.is_scheduled) = (true, false);
             if let Some(said) = self.said.take() {
                 self.tell(Level::Info, &said);
             }
         }
+        if event.type_ == "user/message"
+            && let Ok(message) = serde_json::from_str::<LoggedMessage>(&event.data)
+        {
+            match Message::from(message).source_kind().as_str() {
+                "schedule" => self.is_scheduled = true,
+                "user" | "stdin" => self.is_scheduled = false,
+                _ => {}
+            }
+        }
         let style = if self.style == Style::Json { Style::Json } else { Style::Plain };
         let Some(happening) = Happening::of(event, style) else { return };
-        if let Happening::Replied { reply, .. } = &happening {
+        if let Happening::Replied { reply, .. } = &happening
+            && !self.is_scheduled
+        {
             self.last_reply = reply.text();
         }
         if style == Style::Json {
