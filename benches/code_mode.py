@@ -14,6 +14,8 @@ READS = """
 const texts = await Promise.all(Array.from({ length: 10 }, () => tools.read({ file_path: "a.txt" })));
 return texts.length + 32;
 """
+# The next engine starts while the model answers, which a scripted one otherwise does at once.
+THINKING_MS = 20
 # They send requests of their own, which would be counted as steps.
 DSH_EXTRAS = ("session-title-llm", "session-log-deepseek", "plugin-package-inventory-deepseek")
 
@@ -40,17 +42,17 @@ def measure(name: str, host: Machine, arguments: Sequence[str], times: int) -> N
     first, *later = run.step_ms()
     report(f"{name}: the first program, ms", first)
     report(f"{name}: a step with a trivial program, ms", median(later))
-    after_thinking = repeat(host, arguments, TRIVIAL, times, thinking_ms=20).step_ms()
-    report(f"{name}: the same, if the model takes 20 ms, ms", median(after_thinking))
+    after_thinking = repeat(host, arguments, TRIVIAL, times, THINKING_MS).step_ms()
+    report(f"{name}: the same, if the model takes {THINKING_MS} ms", median(after_thinking))
     report(f"{name}: a program that reads 10 files, ms", median(repeat(host, arguments, READS, 11).step_ms()[1:]))
     report(f"{name}: memory after the first program, MB", run.exchanges[1].resident_mb)
     report(f"{name}: memory after {times} programs, MB", run.exchanges[-1].resident_mb)
     report(f"{name}: the first request, KB", len(host.run(*arguments, script=[says("Done.")]).last_request) / 1e3)
 
 
-def call_to_result_ms(host: Machine, times: int) -> float:
+def call_to_result_ms(host: Machine, times: int, thinking_ms: int) -> float:
     """A mean, as the log counts whole milliseconds. It includes syncing the call."""
-    repeat(host, ["run", "--preset", "code", "go"], TRIVIAL, times)
+    repeat(host, ["run", "--preset", "code", "go"], TRIVIAL, times, thinking_ms)
     events = [json.loads(line) for line in host.run("session", "export", "last").stdout.splitlines()]
     called, answered = ([it["time"] for it in events if it["type"] == kind] for kind in ("tool/call", "tool/result"))
     return float(mean(end - start for start, end in zip(called[1:], answered[1:], strict=True)))
@@ -63,7 +65,9 @@ def main() -> None:
     options = flags.parse_args()
     with machine(options.tenon) as host:
         measure("tenon", host, ["run", "--preset", "code", "go"], options.programs)
-        report("tenon: a trivial program, call to result, ms", call_to_result_ms(host, options.programs), 5)
+        for thinking_ms in (0, THINKING_MS):
+            taken = call_to_result_ms(host, options.programs, thinking_ms)
+            report(f"tenon: call to result, if the model takes {thinking_ms} ms", taken, 5)
     if options.dsh:
         with machine(options.dsh) as host:
             patch = host.home / "quiet.yml"
