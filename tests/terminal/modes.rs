@@ -5,7 +5,7 @@ use rustix::termios::LocalModes;
 
 use super::screen::{IDLE, Screen};
 use super::{CTRL_C, CTRL_O, ENTER, gated_command, withdraw};
-use crate::support::{Rig, Script, assert_contains};
+use crate::support::{Rig, Script, Terminal, assert_contains};
 
 #[test]
 fn ctrl_c_stops_a_tool_and_suspending_and_quitting_restore_the_terminal() {
@@ -67,4 +67,15 @@ fn a_bad_flag_value_is_reported_on_a_restored_terminal() {
     let mut screen = Screen::of(rig.command(&["--resume", "no-such-session"]));
     assert_eq!(screen.terminal.finish(), Some(2));
     screen.is_given_back().sees("no-such-session");
+}
+
+#[test]
+fn neither_prompt_leaves_a_call_for_the_shutdown_to_wait_out() {
+    for (kind, ready) in [("xterm", "% context"), ("dumb", "> ")] {
+        let rig = Rig::new().env("TENON_LOG", "tenon_kernel::fiber=debug");
+        let mut terminal = Terminal::run(rig.command(&[]), kind, (200, 50));
+        terminal.expect(ready).press("\x04").finish();
+        let shown = terminal.screen();
+        assert!(!shown.contains("still in use") && !shown.contains("still in flight"), "{shown}");
+    }
 }

@@ -53,7 +53,8 @@ where
 {
     let desk = question_desk::attend().await?;
     let task = Task::spawn(async move {
-        while let Ok(pending) = desk.next().await {
+        let _desk = desk;
+        while let Ok(pending) = question_desk::next_question().await {
             spawn_local(async move {
                 if let Err(error) = put(&pending, ask).await {
                     tenon_sdk::warn!("the client's answer was not taken: {error}");

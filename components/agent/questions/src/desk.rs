@@ -28,8 +28,10 @@ struct Asked {
 struct Hall {
     desks_opened: u64,
     attending: Option<u64>,
+    /// The serial of the plugin that opened the last desk.
+    attendee: u64,
     waiting: VecDeque<Rc<Asked>>,
-    /// Dropped to wake the calls of `next`.
+    /// Dropped to wake the calls of `next-question`.
     sleepers: Vec<oneshot::Sender<()>>,
     open: Weak<()>,
 }
@@ -37,6 +39,7 @@ struct Hall {
 static HALL: State<Hall> = State::new(Hall {
     desks_opened: 0,
     attending: None,
+    attendee: 0,
     waiting: VecDeque::new(),
     sleepers: Vec::new(),
     open: Weak::new(),
@@ -87,16 +90,18 @@ impl Asked {
 pub struct Desk(u64);
 
 impl Desk {
-    pub fn open() -> Self {
+    pub fn open(attendee: u64) -> Self {
         HALL.with(|hall| {
             hall.desks_opened += 1;
-            hall.attending = Some(hall.desks_opened);
+            (hall.attending, hall.attendee) = (Some(hall.desks_opened), attendee);
             hall.sleepers.clear();
             Self(hall.desks_opened)
         })
     }
+}
 
-    fn close(&self) {
+impl Drop for Desk {
+    fn drop(&mut self) {
         HALL.with(|hall| {
             if hall.attending.take_if(|desk| *desk == self.0).is_some() {
                 hall.waiting.clear();
@@ -106,34 +111,25 @@ impl Desk {
     }
 }
 
-impl Drop for Desk {
-    fn drop(&mut self) {
-        self.close();
-    }
+impl GuestDesk for Desk {
+    async fn dispose(_: question_desk::Desk) {}
 }
 
-impl GuestDesk for Desk {
-    async fn next(&self) -> Result<question_desk::Pending> {
-        while HALL.with(|hall| hall.attending == Some(self.0)) {
-            match HALL.with(|hall| hall.waiting.pop_front()) {
-                Some(asked) if asked.is_open() => return Ok(question_desk::Pending::new(Pending(asked))),
-                Some(_withdrawn) => {}
-                None => {
-                    let (sleeper, woken) = oneshot::channel();
-                    HALL.with(|hall| hall.sleepers.push(sleeper));
-                    woken.await.ok();
-                }
+pub async fn next_for(attendee: u64) -> Result<question_desk::Pending> {
+    let desk =
+        HALL.with(|hall| hall.attending.filter(|_| hall.attendee == attendee)).ok_or(Error::Cancelled)?;
+    while HALL.with(|hall| hall.attending == Some(desk)) {
+        match HALL.with(|hall| hall.waiting.pop_front()) {
+            Some(asked) if asked.is_open() => return Ok(question_desk::Pending::new(Pending(asked))),
+            Some(_withdrawn) => {}
+            None => {
+                let (sleeper, woken) = oneshot::channel();
+                HALL.with(|hall| hall.sleepers.push(sleeper));
+                woken.await.ok();
             }
         }
-        Err(Error::Cancelled)
     }
-
-    async fn leave(&self) -> Result<()> {
-        self.close();
-        Ok(())
-    }
-
-    async fn dispose(_: question_desk::Desk) {}
+    Err(Error::Cancelled)
 }
 
 pub struct Pending(Rc<Asked>);

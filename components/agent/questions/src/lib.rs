@@ -28,10 +28,18 @@ impl question_desk::Guest for Questions {
     type Pending = desk::Pending;
 
     async fn attend() -> Result<question_desk::Desk> {
-        // A child may be a model's work, which could then approve its own plan.
-        if plugins::caller().is_none_or(|caller| caller.is_child()) {
-            return Err(Error::Denied("a child plugin may not answer for the user".into()));
-        }
-        Ok(question_desk::Desk::new(desk::Desk::open()))
+        Ok(question_desk::Desk::new(desk::Desk::open(attendee()?)))
     }
+
+    async fn next_question() -> Result<question_desk::Pending> {
+        desk::next_for(attendee()?).await
+    }
+}
+
+/// A child may be a model's work, which could then approve its own plan.
+fn attendee() -> Result<u64> {
+    let caller = plugins::caller().filter(|caller| !caller.is_child());
+    caller
+        .map(|caller| caller.serial())
+        .ok_or_else(|| Error::Denied("a child plugin may not answer for the user".into()))
 }

@@ -54,7 +54,8 @@ impl Inputs {
             let desk = consent::attend()?;
             forward(&sender, async move || desk.next_question().await.map(Input::Question));
             if let Ok(desk) = question_desk::attend().await {
-                forward(&sender, async move || desk.next().await.map(Input::Questionnaire));
+                tenon_sdk::keep(desk);
+                forward(&sender, async || question_desk::next_question().await.map(Input::Questionnaire));
             }
         }
         Ok(Self { sender, receiver, deferred: VecDeque::new(), is_typed, asked: 0 })

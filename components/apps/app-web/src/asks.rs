@@ -45,9 +45,9 @@ pub fn attend() -> Result<()> {
 }
 
 async fn take_questions() -> Result<()> {
-    let desk = question_desk::attend().await?;
+    let _desk = question_desk::attend().await?;
     loop {
-        let pending = desk.next().await?;
+        let pending = question_desk::next_question().await?;
         let questions: Vec<_> = pending.questions().await?.into_iter().map(describe).collect();
         put(
             json!({ "type": "questions", "questions": questions }),

@@ -12,9 +12,9 @@ use crate::ui;
 
 /// Attends again if the provider restarts. With none, nothing can ask.
 pub async fn attend() -> Result<()> {
-    while let Ok(desk) = question_desk::attend().await {
+    while let Ok(_desk) = question_desk::attend().await {
         loop {
-            match desk.next().await {
+            match question_desk::next_question().await {
                 Ok(pending) => put(&pending).await.unwrap_or_else(|error| ui::complain(&error)),
                 Err(Error::Unavailable(_)) => break scopes::own().settled().await,
                 Err(error) => return Err(error),
