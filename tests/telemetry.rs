@@ -11,10 +11,12 @@ use crate::support::{Reply, Rig, Script, assert_contains};
 const ON: &str = "- id: telemetry\n  disabled: false\n";
 const SILENT: u16 = 0;
 
+/// The head of a request in lower case, and its body.
+type Received = (String, Vec<u8>);
+
 struct Collector {
     url: String,
-    /// The head of each request in lower case, and its body.
-    received: Arc<Mutex<Vec<(String, Vec<u8>)>>>,
+    received: Arc<Mutex<Vec<Received>>>,
 }
 
 impl Collector {

@@ -74,7 +74,11 @@ fn each_server_gets_the_cap_and_the_effort_under_its_own_names() {
             json!({ "max_tokens": 900, "thinking": { "type": "enabled" }, "reasoning_effort": "high" }),
         ),
     ] {
-        assert_eq!(own_settings(&rig, model, &["--effort", "xhigh"]), expected, "{model}");
+        assert_eq!(
+            own_settings(&rig, model, &["--effort", "xhigh", "--preset", "minimal"]),
+            expected,
+            "{model}"
+        );
     }
 }
 

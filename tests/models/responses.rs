@@ -42,7 +42,7 @@ fn an_openai_key_alone_chooses_a_stateless_request_with_flat_tools() {
         })
     );
     assert!(request.body["instructions"].is_string());
-    let tool = &request.body["tools"][0];
+    let tool = request.body["tools"].as_array().unwrap().iter().find(|tool| tool["name"] == "bash").unwrap();
     assert_eq!([&tool["type"], &tool["name"], &tool["parameters"]["type"]], ["function", "bash", "object"]);
     assert_eq!(tool["strict"], false);
 }
