@@ -290,3 +290,22 @@ fn a_scratch_workspace_has_no_project() {
     assert_contains(rig.run(&["run", "--dump-config"]).answer(), PATCH);
     assert!(!rig.run(&["demo", "--dump-config"]).answer().contains(PATCH));
 }
+
+#[test]
+fn a_patch_reads_alike_however_its_name_is_spelt_and_two_are_an_error() {
+    let rig = Rig::new();
+    rig.write(".tenon/Patch.yaml", "- { id: tool-bash, disabled: true }");
+    let has_bash = || ask(&rig).last_request().tool_names().contains(&"bash");
+    assert_contains(&ask(&rig).stderr, "this project's .tenon/Patch.yaml is ignored");
+    assert!(has_bash());
+    trust(&rig);
+    assert!(!has_bash());
+
+    rig.write(PATCH, "[]");
+    assert_contains(&rig.run(&["trust", "--yes"]).stderr, "patch.yml go by one name");
+
+    let rig = Rig::new();
+    rig.write(rig.home.join("presets/mine.yaml"), "- { include: standard, without: [tool-bash] }");
+    let run = rig.script(Script::new().says("ok")).run(&["run", "--preset", "mine", "go"]);
+    assert!(!run.last_request().tool_names().contains(&"bash"));
+}

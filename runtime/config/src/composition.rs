@@ -124,11 +124,12 @@ impl Composition {
         let of_profile = |name| self.library.folder(Kind::Profile).join(format!("{name}.patch.yml"));
         let of_profiles: Vec<_> = self.stands_in_for.iter().chain([&self.profile]).map(of_profile).collect();
         for path in of_profiles.into_iter().chain([self.library.home.join("patch.yml")]) {
-            if let Some(document) = Document::read_if_present(&as_saved(path))? {
+            if let Some(document) = Document::read_if_present(&as_saved(path)?)? {
                 self.apply(&document)?;
             }
         }
         if let Some(project) = project {
+            as_saved(project.path.clone())?;
             self.apply(&project.patch)?;
             self.pinned = project.digests().clone();
         }

@@ -83,7 +83,7 @@ impl Library {
 
     /// Whether the user has a file that takes the place of the built-in profile.
     pub fn has_own_profile(&self, name: &str) -> bool {
-        self.folder(Kind::Profile).join(format!("{name}.yml")).exists()
+        !spellings(&self.folder(Kind::Profile).join(format!("{name}.yml"))).is_empty()
     }
 
     pub fn preset_names(&self) -> Vec<String> {
@@ -95,7 +95,10 @@ impl Library {
         if !is_name(name) {
             return Err(unknown());
         }
-        match Document::read_if_present(&self.folder(kind).join(format!("{name}.yml")))? {
+        let path = self.folder(kind).join(format!("{name}.yml"));
+        // Names are given by hand here, so `Mine` and `mine` may be two.
+        let path = if path.exists() { path } else { as_saved(path)? };
+        match Document::read_if_present(&path)? {
             Some(document) => Ok(document),
             None => self.builtin(&format!("{}{name}.yml", kind.builtin_folder()))?.ok_or_else(unknown),
         }
@@ -105,7 +108,10 @@ impl Library {
         let builtin = self.files.iter().filter_map(|(path, _)| path.strip_prefix(kind.builtin_folder()));
         let own = fs::read_dir(self.folder(kind)).into_iter().flatten().flatten();
         (builtin.map(str::to_owned).chain(own.filter_map(|entry| entry.file_name().into_string().ok())))
-            .filter_map(|file| file.strip_suffix(".yml").filter(|name| is_name(name)).map(str::to_owned))
+            .filter_map(|file| {
+                let (name, ending) = file.rsplit_once('.')?;
+                (is_name(name) && ["yml", "yaml"].contains(&&*ending.to_lowercase())).then(|| name.to_owned())
+            })
             .collect()
     }
 
@@ -164,12 +170,26 @@ pub(crate) fn from_utf16(bytes: &[u8]) -> Option<String> {
     String::from_utf16(&units.iter().copied().map(unit).collect::<Vec<_>>()).ok()
 }
 
-/// `path`, unless it is missing and its folder has that name in another case or with `.yaml`.
-pub(crate) fn as_saved(path: PathBuf) -> PathBuf {
+/// The files in `path`'s folder that have its name, in any case and with `.yaml` or `.yml`. Sorted.
+pub(crate) fn spellings(path: &Path) -> Vec<PathBuf> {
     let name_of = |path: &Path| Some(path.file_name()?.to_str()?.to_lowercase().replace(".yaml", ".yml"));
-    let siblings = path.parent().filter(|_| !path.exists()).and_then(|folder| folder.read_dir().ok());
+    let siblings = path.parent().and_then(|folder| folder.read_dir().ok());
     let siblings = siblings.into_iter().flatten().flatten().map(|entry| entry.path());
-    siblings.filter(|sibling| name_of(sibling) == name_of(&path)).min().unwrap_or(path)
+    let mut found: Vec<_> = siblings.filter(|sibling| name_of(sibling) == name_of(path)).collect();
+    found.sort();
+    found
+}
+
+/// `path`, however its name is spelt. Of two such files one would be ignored, which is an error.
+pub(crate) fn as_saved(path: PathBuf) -> Result<PathBuf> {
+    match &spellings(&path)[..] {
+        [] => Ok(path),
+        [only] => Ok(only.clone()),
+        [one, other, ..] => {
+            let both = format_args!("{} and {} go by one name", one.display(), other.display());
+            Err(Error::new(both).fix("merge them, or rename one"))
+        }
+    }
 }
 
 /// Any YAML file, under the limits and with the errors of a patch. Variables stay as written.

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 use crate::draft::plugin_file;
 use crate::error::{Error, Result};
-use crate::library::{Document, MAX_FILE_BYTES};
+use crate::library::{Document, MAX_FILE_BYTES, spellings};
 use crate::row::MAX_COMPONENT_MB;
 use crate::yaml::Node;
 
@@ -23,6 +23,7 @@ const MAX_PLUGIN_FILES: usize = 64;
 pub type Digests = BTreeMap<PathBuf, String>;
 
 pub struct Project {
+    pub(crate) path: PathBuf,
     pub(crate) patch: Document,
     digests: Digests,
 }
@@ -30,6 +31,12 @@ pub struct Project {
 impl Project {
     /// Where a project keeps its patch.
     pub const PATCH: &str = ".tenon/patch.yml";
+
+    /// The patch of the project in `folder`, however its name is spelt. It need not exist.
+    pub fn locate(folder: &Path) -> PathBuf {
+        let usual = folder.join(Self::PATCH);
+        if usual.exists() { usual } else { spellings(&usual).pop().unwrap_or(usual) }
+    }
 
     /// Reads the patch and every plugin file that it names. With `trusted`, the first file that
     /// differs is an error, before anything that it names is opened.
@@ -49,7 +56,7 @@ impl Project {
         for file in plugin_files(&patch)? {
             take(&file, MAX_COMPONENT_MB << 20)?;
         }
-        Ok(Self { patch, digests })
+        Ok(Self { path: path.to_owned(), patch, digests })
     }
 
     pub fn digests(&self) -> &Digests {

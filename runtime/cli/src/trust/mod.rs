@@ -100,12 +100,13 @@ impl Finding {
         let notice = |file: &dyn Display, why: &str| {
             format!("this project's {file} is ignored, as {why}; `tenon trust` shows what it does")
         };
+        let patch =
+            self.trust.as_ref().and_then(|trust| trust.patch.as_ref()?.strip_prefix(&trust.folder).ok());
+        let patch = patch.unwrap_or(Path::new(Project::PATCH)).display();
         let of_patch = match &self.standing {
             Standing::NoPatch | Standing::Trusted(_) => None,
-            Standing::Untrusted => Some(notice(&Project::PATCH, UNTRUSTED)),
-            Standing::Changed(difference) => {
-                Some(notice(&Project::PATCH, &format!("{CHANGED} ({difference})")))
-            }
+            Standing::Untrusted => Some(notice(&patch, UNTRUSTED)),
+            Standing::Changed(difference) => Some(notice(&patch, &format!("{CHANGED} ({difference})"))),
         };
         let of_settings = (self.ignored.iter()).map(|(file, has_changed)| {
             notice(&file.display(), if *has_changed { CHANGED } else { UNTRUSTED })
@@ -118,7 +119,7 @@ impl Trust {
     fn of(folder: &Path, home: &Path) -> Self {
         let name = format!("{:x}.json", Sha256::digest(folder.as_os_str().as_bytes()));
         let is_projects = |patch: &PathBuf| patch.parent().is_none_or(|parent| resolve_links(parent) != home);
-        let patch = Some(folder.join(Project::PATCH)).filter(is_projects);
+        let patch = Some(Project::locate(folder)).filter(is_projects);
         Self { folder: folder.to_owned(), patch, record: home.join("trust").join(name) }
     }
 
