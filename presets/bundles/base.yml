@@ -413,15 +413,15 @@
       grants:
         process: true
         settings:
-          - { file: ~/.claude/settings.json, keys: [hooks, disableAllHooks] }
-          - { file: ~/.codex/hooks.json }
-          - { file: ~/.codex/config.toml, keys: [hooks] }
-          - { file: $TENON_HOME/hooks.json }
-          - { file: .claude/settings.json, keys: [hooks, disableAllHooks] }
-          - { file: .claude/settings.local.json, keys: [hooks, disableAllHooks] }
-          - { file: .codex/hooks.json }
-          - { file: .codex/config.toml, keys: [hooks] }
-          - { file: .tenon/hooks.json }
+          - { file: ~/.claude/settings.json, keys: [hooks, disableAllHooks], strict: true }
+          - { file: ~/.codex/hooks.json, strict: true }
+          - { file: ~/.codex/config.toml, keys: [hooks], strict: true }
+          - { file: $TENON_HOME/hooks.json, strict: true }
+          - { file: .claude/settings.json, keys: [hooks, disableAllHooks], strict: true }
+          - { file: .claude/settings.local.json, keys: [hooks, disableAllHooks], strict: true }
+          - { file: .codex/hooks.json, strict: true }
+          - { file: .codex/config.toml, keys: [hooks], strict: true }
+          - { file: .tenon/hooks.json, strict: true }
         listen:
           - tenon:agent/pre-step
           - tenon:agent/pre-execute

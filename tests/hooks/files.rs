@@ -15,6 +15,7 @@ fn a_file_reads_alike_however_it_was_saved() {
     let dos = format!("\u{feff}\r\n\r\n{}\r\n\r\n", clean.replace('\n', "\r\n\r\n"));
     let utf16: Vec<u8> = dos.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let other_case = clean.replace("PreToolUse", "preToolUse").replace("Bash", " bash ");
+    let other_case = other_case.replace("hooks", "Hooks").replace("command", "Command");
     for saved in [clean.into_bytes(), dos.into_bytes(), utf16, other_case.into_bytes()] {
         assert!(blocks(&with_file(USER_FILE, &saved)) && blocks(&with_file(".codex/hooks.json", &saved)));
     }
@@ -36,57 +37,87 @@ fn hooks_in_codexs_toml_and_in_tenons_home_run_too() {
     assert!(blocks(&rig));
 }
 
-#[test]
-fn a_broken_file_is_named_with_cause_and_fix_and_the_others_still_run() {
-    let rig = with_file(USER_FILE, "{\n  \"hooks\": {,}\n}");
-    rig.write(rig.user_home.join(".codex/config.toml"), "key = 'sk-secret'\nbroken = sk-secret\n");
-    rig.write(rig.user_home.join(".codex/hooks.json"), file_of(&[("PreToolUse", "", "exit 2")]).to_string());
-    rig.write(rig.home.join("hooks.json"), r#"{"Stop": []}"#);
-    let run = rig.ask(running(&["echo ran"]), "go");
-    assert_contains(&run.tool_texts()[0], "blocked it");
-    assert_contains(&run.stderr, r#"hooks.json runs: it needs the shape {"hooks": {"#);
-    for part in [
-        ".claude/settings.json runs: it is not a JSON object",
-        "line 2 column",
-        "Correct the file",
-        "not TOML",
-        "at line 2",
-    ] {
-        assert_contains(&run.stderr, part);
-    }
-    assert!(!run.stderr.contains("sk-secret"));
+/// What the person is told instead of an answer.
+#[track_caller]
+fn refusal(rig: &Rig) -> String {
+    let run = rig.ask(Script::new(), "go");
+    assert!(run.assert_code(1).requests.is_empty());
+    run.stderr
 }
 
 #[test]
-fn a_mistake_costs_only_its_own_entry() {
-    let handler = json!({ "type": "command", "command": "exit 2" });
-    let file = json!({ "hooks": {
-        "PreToolUsed": [],
-        "Notification": [{ "hooks": [handler] }],
-        "Stop": { "command": "true" },
-        "PreToolUse": [
-            { "matcher": "Bash(", "hooks": [handler] },
-            { "matcher": "Bash", "command": "true" },
-            { "hooks": [{ "type": "prompt", "prompt": "Is it safe?" }, { "type": "command" }, handler] },
-        ],
-    } });
-    let rig = with_file(USER_FILE, file.to_string());
-    let run = rig.ask(running(&["echo ran"]), "go");
-    assert_contains(&run.tool_texts()[0], "blocked it");
-    for part in [
-        "there is no such event; use one of SessionStart",
-        "it is not a list; write [{",
-        "its matcher \"Bash(\" is not a regular expression",
-        "hooks.PreToolUse[1] in ",
-        "its type is \"prompt\"",
-        "missing field `command`",
+fn a_broken_file_stops_the_agent_and_is_named_with_cause_and_fix() {
+    let group = r#"[{"hooks": [{"type": "command", "command": "exit 2"}]}]"#;
+    for (name, content, cause) in [
+        (USER_FILE, "{\n  \"hooks\": {,}\n}".into(), "line 2 column"),
+        (".codex/config.toml", "key = sk-secret\n[[hooks.PreToolUse]]\n".into(), "not TOML"),
+        (".codex/hooks.json", format!(r#"{{"PreToolUse": {group}}}"#), r#"needs the shape {"hooks": {"#),
+        (".codex/hooks.json", format!(r#"{{"hook": {{"PreToolUse": {group}}}}}"#), "needs the shape"),
+        (USER_FILE, format!(r#"{{"hooks": {group}}}"#), "needs the shape"),
+        (USER_FILE, format!(r#"{{"hooks": {{"PreToolUse": {group}, "PreToolUse": []}}}}"#), "twice"),
+        (USER_FILE, format!(r#"{{"hooks": {{"PreToolUse": {group}}}, "hooks": {{}}}}"#), "twice"),
     ] {
-        assert_contains(&run.stderr, part);
+        let told = refusal(&with_file(name, content));
+        for part in [name, cause, &format!("skip: [\"~/{name}\"]")] {
+            assert_contains(&told, part);
+        }
+        assert!(!told.contains("sk-secret"));
     }
-    assert!(!run.stderr.contains("Notification"));
-    let listed = rig.ask(Script::new(), "/hooks");
-    assert_contains(listed.answer(), "PreToolUse [*] exit 2 (~/.claude/settings.json)");
-    assert_contains(listed.answer(), "has hooks for Notification, which Tenon never fires");
+    let rig = with_file(".claude/other", "");
+    std::os::unix::fs::symlink("gone", rig.user_home.join(USER_FILE)).unwrap();
+    assert_contains(&refusal(&rig), "a link to a file that does not exist");
+    assert!(!blocks(&rig.patch(r#"- { id: hooks, config: { skip: ["~/.claude/settings.json"] } }"#)));
+}
+
+#[test]
+fn a_broken_file_without_hooks_or_a_strangers_stops_nothing() {
+    let rig = with_file(USER_FILE, r#"{"model": "opus",}"#);
+    rig.write(rig.user_home.join(".codex/config.toml"), "model = unquoted");
+    rig.write(".tenon/hooks.json", "{,");
+    assert!(!blocks(&rig));
+
+    rig.write(".tenon/hooks.json", file_of(&[("PreToolUse", "", "exit 2")]).to_string());
+    rig.run(&["trust", "--yes"]).assert_code(0);
+    rig.write(".tenon/hooks.json", "{,");
+    assert_contains(&refusal(&rig), ".tenon/hooks.json: it is not a JSON object");
+}
+
+#[test]
+fn a_mistake_in_a_guard_stops_the_agent_and_any_other_costs_only_its_entry() {
+    let handler = json!({ "type": "command", "command": "exit 2" });
+    for (groups, cause) in [
+        (json!({ "command": "true" }), "it is not a list; write [{"),
+        (json!([{ "matcher": "Bash(", "hooks": [handler] }]), "its matcher \"Bash(\" is not a regular"),
+        (json!([{ "matcher": "Bash", "command": "true" }]), "it needs the shape"),
+        (json!([{ "hooks": [{ "type": "command", "comand": "true" }] }]), "it has no `command`"),
+    ] {
+        let under = |event: &str| with_file(USER_FILE, json!({ "hooks": { event: groups } }).to_string());
+        assert_contains(&refusal(&under("PreToolUse")), cause);
+        assert_contains(&under("Stop").ask(running(&[]), "go").assert_code(0).stderr, cause);
+    }
+    let under = |event| with_file(USER_FILE, file_of(&[(event, "", "exit 2")]).to_string());
+    assert_contains(&refusal(&under("UserPromtSubmit")), "there is no such event; use one of SessionStart");
+    assert_contains(&under("MoonRise").ask(running(&[]), "go").assert_code(0).stderr, "no such event");
+    assert_contains(under("Notification").ask(Script::new(), "/hooks").answer(), "which Tenon never fires");
+}
+
+#[test]
+fn a_guard_of_a_type_that_cannot_run_refuses_only_what_it_matches() {
+    let group = json!([{ "matcher": "Bash", "hooks": [{ "type": "prompt", "prompt": "Is it safe?" }] }]);
+    let rig = with_file(USER_FILE, json!({ "hooks": { "PreToolUse": group, "Stop": group } }).to_string());
+    let script = Script::new().calls("write", json!({ "file_path": "a", "content": "" }));
+    let run = rig.ask(script.calls("bash", json!({ "command": "touch b" })).says("Done."), "go");
+    assert!(rig.path("a").exists() && !rig.path("b").exists());
+    assert_contains(&run.tool_texts()[1], r#"- { id: hooks, config: { skip: ["prompt"] } }"#);
+    assert_contains(rig.ask(Script::new(), "/hooks").answer(), "PreToolUse [Bash] refuses all");
+    assert!(!blocks(&rig.patch("- { id: hooks, config: { skip: [prompt] } }")));
+}
+
+#[test]
+fn an_async_copy_of_a_guard_does_not_take_its_place() {
+    let mut file = file_of(&[("PreToolUse", "", "exit 2"), ("PreToolUse", "Bash", "exit 2")]);
+    file["hooks"]["PreToolUse"][0]["hooks"][0]["async"] = true.into();
+    assert!(blocks(&with_file(USER_FILE, file.to_string())));
 }
 
 #[test]

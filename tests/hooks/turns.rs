@@ -125,3 +125,33 @@ fn a_subagent_has_events_of_its_own_and_is_held_by_the_same_guards() {
         ])
     );
 }
+
+const KEY_GUARD: &str = "tee -a seen | grep -q sk-live && { echo 'that is a key' >&2; exit 2; }; true";
+
+#[test]
+fn a_goal_that_a_hook_blocks_reaches_the_model_by_no_way() {
+    let rig = with_hooks(&[("UserPromptSubmit", "", KEY_GUARD)]);
+    let go_on = |script, line| rig.script(script).run(&["run", "--continue", line]);
+    assert_contains(&rig.ask(Script::new(), "/goal use sk-live-1").stderr, "that is a key");
+    assert_contains(&go_on(Script::new(), "/goal resume").stderr, "that is a key");
+    go_on(Script::new(), "/goal edit use sk-live-2").assert_code(0);
+    let run = go_on(Script::new().calls("get_goal", json!({})).says("Hm."), "what is the goal?");
+    assert!(!run.last_request().text.contains("sk-live"));
+
+    go_on(Script::new(), "/goal edit use no key").assert_code(0);
+    let run = go_on(
+        Script::new().calls("get_goal", json!({})).says("1").says("2").says("3").says("4"),
+        "/goal resume",
+    );
+    assert_contains(run.tool_texts().last().unwrap(), "Objective: use no key");
+    assert_eq!(seen(&rig).iter().filter(|input| input["prompt"] == "use no key").count(), 1);
+}
+
+#[test]
+fn what_is_piped_in_is_blocked_with_its_prompt() {
+    let rig = with_hooks(&[("UserPromptSubmit", "", KEY_GUARD)]);
+    let input = std::fs::File::open(rig.write("env", "KEY=sk-live-1")).unwrap();
+    let run = rig.start(rig.command(&["run", "explain", "-"]).stdin(input)).finish();
+    assert_contains(&run.assert_code(1).stderr, "that is a key");
+    assert!(run.requests.is_empty());
+}

@@ -2,16 +2,17 @@
 //! Each is read once, so what is shown, trusted and handed to the plugin is that one reading.
 
 mod expansion;
+mod members;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
+use self::members::Members;
 use crate::library::from_utf16;
 use crate::project::read_regular;
 use crate::variables::Environment;
@@ -37,6 +38,9 @@ pub struct SettingsGrant {
     /// The file is JSON, and an object's `widen` joins the row's, under that object's name.
     #[serde(default)]
     pub widen: bool,
+    /// The file is JSON that may hold guards, so no part of it may be lost unnoticed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub strict: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -72,7 +76,13 @@ impl SettingsGrant {
     }
 
     fn wants_json(&self) -> bool {
-        !self.keys.is_empty() || self.variables || self.origins.is_some() || self.widen
+        !self.keys.is_empty() || self.variables || self.origins.is_some() || self.widen || self.strict
+    }
+
+    /// Whether a file that cannot be parsed may hold anything for the row.
+    fn may_concern(&self, bytes: &[u8]) -> bool {
+        let text = String::from_utf8_lossy(bytes).replace('\0', "").to_lowercase();
+        self.keys.is_empty() || self.keys.iter().any(|key| text.contains(&key.to_lowercase()))
     }
 }
 
@@ -84,10 +94,18 @@ impl SettingsFile {
     /// Variables stay as written. A file that has none of the grant's `keys` counts as missing.
     pub fn read(grant: SettingsGrant, path: PathBuf) -> Self {
         let content = match read_regular(&path, MAX_FILE_BYTES) {
-            Ok(bytes) => content_of(&grant, &bytes).unwrap_or_else(Content::Unreadable),
+            Ok(bytes) => match content_of(&grant, &bytes) {
+                Err(_) if grant.strict && !grant.may_concern(&bytes) => Content::Missing,
+                content => content.unwrap_or_else(Content::Unreadable),
+            },
+            Err(error) if error.kind() == ErrorKind::NotFound && path.is_symlink() => {
+                Content::Unreadable("it is a link to a file that does not exist".into())
+            }
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 Content::Missing
             }
+            // As in a container that runs as another user than its HOME is for.
+            Err(_) if grant.file.starts_with("~/") && !has_own_home() => Content::Missing,
             Err(_) if path.is_dir() => Content::Folder,
             Err(error) => Content::Unreadable(error.to_string()),
         };
@@ -168,6 +186,10 @@ impl SettingsFile {
     }
 }
 
+fn has_own_home() -> bool {
+    std::env::home_dir().is_some_and(|home| home.join(".").exists())
+}
+
 /// The error quotes no line, since such files hold keys too.
 fn toml_as_json(text: &str) -> Result<String, String> {
     let root: Value = toml::from_str(text).map_err(|error| {
@@ -190,12 +212,21 @@ fn content_of(grant: &SettingsGrant, bytes: &[u8]) -> Result<Content, String> {
     }
     let converted = grant.file.ends_with(".toml").then(|| toml_as_json(text)).transpose()?;
     let text = converted.as_deref().unwrap_or(text);
-    let members: BTreeMap<String, &RawValue> =
+    let Members(mut members) =
         serde_json::from_str(text).map_err(|error| format!("it is not a JSON object: {error}"))?;
+    members.retain(|(name, _)| {
+        grant.keys.is_empty() || grant.keys.iter().any(|it| it.eq_ignore_ascii_case(name))
+    });
+    if let Some(name) = grant.strict.then(|| members::repeated(&members)).flatten() {
+        return Err(format!("one object has {name:?} twice, and only the last would count"));
+    }
     if grant.keys.is_empty() {
         return Ok(Content::Text(text.to_owned()));
     }
-    let member = |key: &String| Some(format!("  {}: {}", serde_json::json!(key), members.get(key)?));
+    let member = |key: &String| {
+        let (_, value) = members.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(key))?;
+        Some(format!("  {}: {value}", serde_json::json!(key)))
+    };
     let chosen: Vec<_> = grant.keys.iter().filter_map(member).collect();
     Ok(if chosen.is_empty() {
         Content::Missing

@@ -90,16 +90,20 @@ impl Wording {
                 format!("send anything that it knows to {origin}, with your {secret} in the header {header}")
             }
         }));
-        powers.extend(settings.iter().map(|SettingsGrant { file, keys, variables, origins, widen }| {
-            let part = if keys.is_empty() { String::new() } else { format!("{keys:?} in ") };
-            let variables = if *variables { ", with the environment variables that it names" } else { "" };
-            let origins = origins.as_ref().map(|key| format!(", and send anything to each {key:?} in it"));
-            let widen = if *widen { ", and give its programs all that they ask for there" } else { "" };
-            format!(
-                "read {part}the file {file:?}, hidden or not{variables}{}{widen}",
-                origins.unwrap_or_default()
-            )
-        }));
+        powers.extend(settings.iter().map(
+            |SettingsGrant { file, keys, variables, origins, widen, .. }| {
+                let part = if keys.is_empty() { String::new() } else { format!("{keys:?} in ") };
+                let variables =
+                    if *variables { ", with the environment variables that it names" } else { "" };
+                let origins =
+                    origins.as_ref().map(|key| format!(", and send anything to each {key:?} in it"));
+                let widen = if *widen { ", and give its programs all that they ask for there" } else { "" };
+                format!(
+                    "read {part}the file {file:?}, hidden or not{variables}{}{widen}",
+                    origins.unwrap_or_default()
+                )
+            },
+        ));
         powers.extend(store.iter().map(|name| format!("read and change Tenon's own folder `{name}`")));
         let interfaces = [
             (listen, &self.listen, "listen to"),

@@ -2,7 +2,7 @@
 
 use tenon_sdk::{Error, Result, Scope};
 
-use crate::goal::{Change, Phase, Record};
+use crate::goal::{Author, Change, Phase, Record};
 use crate::rounds::Rounds;
 use crate::{CONFIG, round_limit};
 
@@ -15,22 +15,23 @@ pub async fn run(scope: &Scope, rounds: &mut Rounds, arguments: &str) -> Result<
         ("", _) => {
             return Ok(Record::load(scope)
                 .await?
-                .map_or(format!("There is no goal. {USAGE}"), |it| it.to_string()));
+                .map_or(format!("There is no goal. {USAGE}"), |it| format!("{it:#}")));
         }
         ("clear", "") => return Record::require(scope).await?.clear(scope).await.map(|()| "Cleared.".into()),
         ("pause", "") => Change::Pause,
         ("resume", "") => Change::Resume,
         // With no goal to edit, it is the first word of an objective.
         ("edit", objective) if is_open || objective.is_empty() => {
-            Change::Edit { objective: Some(objective.into()), max_rounds: None }
+            Change::Edit { objective: Some((objective.into(), Author::Person)), max_rounds: None }
         }
         ("rounds", number) if !number.contains(' ') => {
             let number = number.parse().map_err(|_| Error::failed("USAGE", format!("use {USAGE}")))?;
             Change::Edit { objective: None, max_rounds: Some(round_limit(number)?) }
         }
         _ => {
-            let mut record = Record::create(scope, arguments.into(), CONFIG.get().max_rounds).await?;
-            return rounds.start_afresh(scope, &mut record).await.map(|()| record.to_string());
+            let mut record =
+                Record::create(scope, arguments.into(), Author::Person, CONFIG.get().max_rounds).await?;
+            return rounds.start_afresh(scope, &mut record).await.map(|()| format!("{record:#}"));
         }
     };
     let resumes = matches!(change, Change::Resume);
@@ -39,5 +40,5 @@ pub async fn run(scope: &Scope, rounds: &mut Rounds, arguments: &str) -> Result<
     if resumes {
         rounds.start_afresh(scope, &mut record).await?;
     }
-    Ok(record.to_string())
+    Ok(format!("{record:#}"))
 }

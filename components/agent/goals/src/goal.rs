@@ -45,10 +45,20 @@ pub struct Record {
     pub goal: Goal,
     pub rounds_started: u32,
     created_at: u64,
+    /// A person typed the objective, and no step has admitted it yet. Until one does, as it would any
+    /// prompt, the model may not read it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unscreened: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Author {
+    Person,
+    Model,
 }
 
 pub enum Change {
-    Edit { objective: Option<String>, max_rounds: Option<u32> },
+    Edit { objective: Option<(String, Author)>, max_rounds: Option<u32> },
     Pause,
     Resume,
     Complete,
@@ -66,7 +76,12 @@ impl Record {
         Self::load(scope).await?.ok_or_else(|| Error::failed("GOAL_NOT_FOUND", "there is no goal"))
     }
 
-    pub async fn create(scope: &Scope, objective: String, max_goal_rounds: u32) -> Result<Self> {
+    pub async fn create(
+        scope: &Scope,
+        objective: String,
+        author: Author,
+        max_goal_rounds: u32,
+    ) -> Result<Self> {
         if let Some(open) = Self::load(scope).await?.filter(|last| last.goal.phase != Phase::Complete) {
             let message = format!("there is a goal already; edit, complete or clear it first.\n{open}");
             return Err(Error::failed("GOAL_ALREADY_EXISTS", message));
@@ -80,7 +95,8 @@ impl Record {
             max_goal_rounds,
             blocked_reason: None,
         };
-        let record = Self { goal, rounds_started: 0, created_at: now_ms() };
+        let record =
+            Self { goal, rounds_started: 0, created_at: now_ms(), unscreened: author == Author::Person };
         record.save(scope, "create").await.map(|()| record)
     }
 
@@ -100,8 +116,9 @@ impl Record {
                 return Err(Error::failed("INVALID_ARGS", "an edit needs `objective` or `max_goal_rounds`"));
             }
             Change::Edit { objective, max_rounds } => {
-                if let Some(objective) = objective {
+                if let Some((objective, author)) = objective {
                     self.goal.objective = checked("an objective", objective)?;
+                    self.unscreened = author == Author::Person;
                 }
                 self.goal.max_goal_rounds = max_rounds.unwrap_or(self.goal.max_goal_rounds);
                 ("edit", self.goal.phase, self.goal.blocked_reason.take())
@@ -132,6 +149,11 @@ impl Record {
         self.save(scope, "round").await
     }
 
+    pub async fn admit(&mut self, scope: &Scope) -> Result<()> {
+        self.unscreened = false;
+        self.save(scope, "admit").await
+    }
+
     pub async fn clear(self, scope: &Scope) -> Result<()> {
         let cleared = json!({ "id": self.goal.id, "revision": self.goal.revision.saturating_add(1) });
         log(scope, "clear", json!({ "cleared": cleared, "clearedAt": now_ms() })).await
@@ -144,12 +166,15 @@ impl Record {
     }
 }
 
+/// As the model may read it. With `{:#}`, whole.
 impl fmt::Display for Record {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Goal { id, revision, objective, phase, max_goal_rounds, blocked_reason } = &self.goal;
         let (phase, rounds) = (json!(phase), self.rounds_started);
         let phase = phase.as_str().unwrap_or_default();
         write!(out, "{id}, revision {revision}: {phase}, {rounds} of {max_goal_rounds} rounds used.")?;
+        let objective =
+            if self.unscreened && !out.alternate() { "it comes with the next round" } else { objective };
         write!(out, "\nObjective: {objective}")?;
         blocked_reason.iter().try_for_each(|reason| write!(out, "\nBlocked: {}", reason.message))
     }

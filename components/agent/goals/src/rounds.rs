@@ -35,7 +35,7 @@ impl Rounds {
             let kind = message.source_kind();
             self.person_spoke |= FROM_A_PERSON.contains(&kind.as_str());
             // Input cannot be taken back, so a round that waited may have outlived its goal.
-            if kind == SOURCE_KIND && !is_current(scope, message).await? {
+            if kind == SOURCE_KIND && !admit(scope, message).await? {
                 message.content = vec![Block::text("The goal is no longer active. Do not work on it.")];
             }
         }
@@ -91,22 +91,29 @@ impl Rounds {
     }
 }
 
-async fn is_current(scope: &Scope, round: &Message) -> Result<bool> {
+/// Whether the round is one of the active goal. Hooks have seen it by now.
+async fn admit(scope: &Scope, round: &Message) -> Result<bool> {
     let source: Value = serde_json::from_str(&round.source).unwrap_or_default();
-    Ok(Record::load(scope)
-        .await?
-        .is_some_and(|record| record.is_active() && source["goalId"] == record.goal.id))
+    let is_current = |record: &Record| record.is_active() && source["goalId"] == record.goal.id;
+    let Some(mut record) = Record::load(scope).await?.filter(is_current) else { return Ok(false) };
+    if record.unscreened && source["prompt"] == record.goal.objective {
+        record.admit(scope).await?;
+    }
+    Ok(true)
 }
 
 fn prompt(record: &Record) -> Message {
     let text = format!(
-        "<system-reminder>\nKeep working on the goal. {record}\nLook at how things stand, and take the next \
+        "<system-reminder>\nKeep working on the goal. {record:#}\nLook at how things stand, and take the next \
          real step. When you have checked that all of the objective is met, call update_goal with \
          `complete`. If the same obstacle has stopped you for several rounds, call it with `blocked`. \
          Otherwise another round follows this one.\n</system-reminder>"
     );
     let Record { goal, rounds_started, .. } = record;
-    let source =
+    let mut source =
         json!({ "kind": SOURCE_KIND, "goalId": goal.id, "revision": goal.revision, "round": rounds_started });
+    if record.unscreened {
+        source["prompt"] = goal.objective.clone().into();
+    }
     Message { source: source.to_string(), ..Message::user(SOURCE_KIND, text) }
 }

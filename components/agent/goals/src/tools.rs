@@ -5,7 +5,7 @@ use serde::Deserialize;
 use tenon_sdk::types::Output;
 use tenon_sdk::{Error, Result, Scope, Tool, session_reader};
 
-use crate::goal::{Change, Record};
+use crate::goal::{Author, Change, Record};
 use crate::rounds::Rounds;
 use crate::{CONFIG, round_limit, rounds_around};
 
@@ -33,7 +33,7 @@ impl Tool for Create {
         let rounds = rounds.lock().await;
         require_person(&rounds)?;
         let limit = args.max_goal_rounds.map_or(Ok(CONFIG.get().max_rounds), round_limit)?;
-        let record = Record::create(scope, args.objective, limit).await?;
+        let record = Record::create(scope, args.objective, Author::Model, limit).await?;
         Ok(Output::text(format!("{record}\nStart now. When it is met, call update_goal with `complete`.")))
     }
 }
@@ -106,7 +106,8 @@ impl Tool for Update {
                 require_person(&rounds)?;
                 // Some models fill in every argument, with an empty text or a zero for those they mean to omit.
                 let max_rounds = args.max_goal_rounds.filter(|&it| it != 0).map(round_limit).transpose()?;
-                Change::Edit { objective: args.objective.filter(|it| !it.is_empty()), max_rounds }
+                let objective = args.objective.filter(|it| !it.is_empty());
+                Change::Edit { objective: objective.map(|it| (it, Author::Model)), max_rounds }
             }
         };
         record.change(scope, change).await?;

@@ -70,6 +70,11 @@ impl Event {
         matches!(self, Self::SessionStart | Self::SubagentStart | Self::UserPromptSubmit)
     }
 
+    /// Its hooks stand between the model and what must not happen, so none may be left out.
+    pub fn guards(self) -> bool {
+        matches!(self, Self::PreToolUse | Self::UserPromptSubmit)
+    }
+
     pub fn can_block(self) -> bool {
         !matches!(self, Self::SessionStart | Self::SubagentStart | Self::SessionEnd)
     }

@@ -1,6 +1,5 @@
 //! Runs the hooks that match an occasion, side by side, and logs each.
 
-use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -35,14 +34,28 @@ pub fn has_hooks(event: Event) -> bool {
     crate::hooks().all.iter().any(|hook| hook.event == event)
 }
 
+/// Fails while a guard that the person wrote may not be in effect.
+pub fn require_guards(scope: &Scope) -> Result<()> {
+    let hooks = crate::hooks();
+    let faults =
+        if hooks.faults.is_empty() { Vec::new() } else { hooks.faults_in(&scope.ceiling().workspace) };
+    if faults.is_empty() {
+        return Ok(());
+    }
+    let text = format!(
+        "nothing runs while a hook that may be a guard cannot be read; mend it, and start Tenon again\n{}",
+        faults.join("\n")
+    );
+    Err(Error::failed("HOOK_BROKEN", text))
+}
+
 pub async fn fire(
     scope: &Scope,
     event: Event,
     describe: impl Fn(Dialect) -> Occasion,
 ) -> Result<Vec<(&'static Hook, Verdict)>> {
     let workspace = scope.ceiling().workspace;
-    let applies =
-        |hook: &&Hook| hook.project.as_ref().is_none_or(|folder| Path::new(&workspace).starts_with(folder));
+    let applies = |hook: &&Hook| hook.origin.applies_in(&workspace);
     let (mut occasions, mut chosen) = ([None, None], Vec::<(&'static Hook, Occasion)>::new());
     for hook in crate::hooks().all.iter().filter(|hook| hook.event == event).filter(applies) {
         let occasion: &Occasion =
@@ -50,14 +63,16 @@ pub async fn fire(
         let names: Vec<_> = occasion.names.iter().map(String::as_str).collect();
         let holds =
             hook.condition.as_ref().is_none_or(|rule| rule.holds(&names, &occasion.fields["tool_input"]));
-        let is_repeat = chosen
-            .iter()
-            .any(|(other, _)| (&other.command, &other.arguments) == (&hook.command, &hook.arguments));
+        let run = |hook: &'static Hook| (&hook.command, &hook.arguments, hook.is_async, &hook.refusal);
+        let is_repeat = chosen.iter().any(|(other, _)| run(other) == run(hook));
         if hook.matcher.matches(&names) && holds && !is_repeat {
             chosen.push((hook, occasion.clone()));
         }
     }
     let runs = chosen.into_iter().map(async |(hook, occasion)| {
+        if hook.refusal.is_some() {
+            return Ok((hook, Verdict { block: hook.refusal.clone(), ..Verdict::default() }));
+        }
         let agent = Agent::of(scope);
         let lasting = agent.scope.borrow().as_ref().and_then(|lasting| scope.lasting_as(lasting));
         match lasting.filter(|_| hook.is_async && event != Event::SessionEnd) {
@@ -75,7 +90,7 @@ async fn run(scope: &Scope, agent: &Rc<Agent>, hook: &Hook, fields: Value) -> Re
     let head = session_reader::current(scope).await?;
     let (turn, point) = (head.position.turn, hook.event.name());
     let dialect = if hook.dialect == Dialect::Codex { "codex" } else { "claude-code" };
-    let invoked = json!({ "turn": turn, "point": point, "dialect": dialect, "matcher": hook.written_matcher, "handlerId": hook.id });
+    let invoked = json!({ "turn": turn, "point": point, "dialect": dialect, "matcher": hook.written_matcher, "handlerId": hook.origin.id });
     session_writer::append(scope, vec![Item::event("hook/invoked", invoked)], false).await?;
 
     let timeout_ms =
@@ -98,7 +113,7 @@ async fn run(scope: &Scope, agent: &Rc<Agent>, hook: &Hook, fields: Value) -> Re
     let result = json!({
         "turn": turn,
         "point": point,
-        "handlerId": hook.id,
+        "handlerId": hook.origin.id,
         "decision": verdict.decision(),
         "exitCode": ran.exit.ok(),
         "stderrSummary": summary,
@@ -114,7 +129,7 @@ async fn run(scope: &Scope, agent: &Rc<Agent>, hook: &Hook, fields: Value) -> Re
         notice::info(scope, format!("a {point} hook says: {message}")).await;
     }
     if let Some(failure) =
-        verdict.failure.as_ref().filter(|_| agent.failed.borrow_mut().insert(hook.id.clone()))
+        verdict.failure.as_ref().filter(|_| agent.failed.borrow_mut().insert(hook.origin.id.clone()))
     {
         notice::warn(scope, explain(scope, hook, failure, &summary)).await;
     }
@@ -124,8 +139,7 @@ async fn run(scope: &Scope, agent: &Rc<Agent>, hook: &Hook, fields: Value) -> Re
 /// A guard that never got to look has let nothing through.
 fn not_started(hook: &Hook, error: &Error) -> (Verdict, Ran) {
     let what = format!("could not be started: {error}");
-    let is_guard = matches!(hook.event, Event::PreToolUse | Event::UserPromptSubmit);
-    let block = is_guard.then(|| format!("it {what}"));
+    let block = hook.event.guards().then(|| format!("it {what}"));
     let ran = Ran { exit: Err(what.clone()), stdout: String::new(), stderr: String::new() };
     (Verdict { block, failure: Some(what), ..Verdict::default() }, ran)
 }
@@ -155,7 +169,7 @@ fn input(scope: &Scope, hook: &Hook, session: &str, turn: u32, mut fields: Value
 }
 
 fn explain(scope: &Scope, hook: &Hook, failure: &str, stderr: &str) -> String {
-    let mut text = format!("the hook {} {failure}", hook.id);
+    let mut text = format!("the hook {} {failure}", hook.origin.id);
     if !stderr.is_empty() {
         text += &format!(": {stderr}");
     }

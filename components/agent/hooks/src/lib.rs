@@ -13,10 +13,11 @@ mod verdict;
 
 use std::sync::LazyLock;
 
+use serde::Deserialize;
 use tenon_sdk::text::one_line;
 use tenon_sdk::types::{Message, Output, Position, ToolCall};
 use tenon_sdk::{
-    NoConfig, Plugin, Result, Scope, exports, plugins, post_execute, pre_execute, pre_step, settings,
+    Plugin, Result, Scope, State, exports, plugins, post_execute, pre_execute, pre_step, settings,
 };
 
 use crate::agent::Agent;
@@ -24,9 +25,18 @@ use crate::files::{Hook, Hooks};
 
 const LISTED_CHARS: usize = 120;
 
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Config {
+    /// Files, entries and types of hook to do without.
+    skip: Vec<String>,
+}
+
+static SKIPPED: State<Vec<String>> = State::new(Vec::new());
+
 /// A change to a file restarts the plugin.
 fn hooks() -> &'static Hooks {
-    static HOOKS: LazyLock<Hooks> = LazyLock::new(|| Hooks::read(&settings::read()));
+    static HOOKS: LazyLock<Hooks> = LazyLock::new(|| Hooks::read(&settings::read(), SKIPPED.get()));
     &HOOKS
 }
 
@@ -41,9 +51,10 @@ tenon_sdk::plugin!(
 );
 
 impl Plugin for HookRunner {
-    type Config = NoConfig;
+    type Config = Config;
 
-    async fn activate(_: NoConfig) -> Result<()> {
+    async fn activate(Config { skip }: Config) -> Result<()> {
+        SKIPPED.set(skip);
         tenon_sdk::offer_command_anytime("hooks", "list the hooks that are in effect").await
     }
 }
@@ -95,14 +106,19 @@ impl exports::agent_disposed::Guest for HookRunner {
 
 impl exports::command::Guest for HookRunner {
     async fn run(_: &plugins::Plugin, _: &Scope, _name: String, _arguments: String) -> Result<String> {
-        let Hooks { all, problems, remarks } = hooks();
+        let Hooks { all, faults, problems, remarks, .. } = hooks();
         let describe = |hook: &Hook| {
             let matcher = if hook.written_matcher.is_empty() { "*" } else { &hook.written_matcher };
-            let (file, _) = hook.id.rsplit_once('#').unwrap_or_default();
-            format!("{} [{matcher}] {} ({file})", hook.event.name(), one_line(&hook.command, LISTED_CHARS))
+            let (file, _) = hook.origin.id.rsplit_once('#').unwrap_or_default();
+            let action = match &hook.refusal {
+                Some(why) => format!("refuses all, because of {why}"),
+                None => format!("{} ({file})", one_line(&hook.command, LISTED_CHARS)),
+            };
+            format!("{} [{matcher}] {action}", hook.event.name())
         };
         let none = all.is_empty().then(|| "No hook is in effect.".to_owned());
         let lines = all.iter().map(describe).chain(none).chain(problems.iter().chain(remarks).cloned());
+        let lines = lines.chain(faults.iter().map(|(_, why)| format!("Nothing runs, because of {why}")));
         Ok(lines.collect::<Vec<_>>().join("\n"))
     }
 }

@@ -22,13 +22,13 @@ pub struct Ran {
 impl Hook {
     /// Its name under the row's `widen`.
     pub fn owner(&self) -> &'static str {
-        if self.project.is_some() { "project" } else { "user" }
+        if self.origin.project.is_some() { "project" } else { "user" }
     }
 }
 
 /// Fails if the hook could not be started at all.
 pub async fn run(scope: &Scope, hook: &Hook, input: String, timeout_ms: u64) -> Result<Ran> {
-    let project = hook.project.clone().unwrap_or_else(|| scope.ceiling().workspace);
+    let project = hook.origin.project.clone().unwrap_or_else(|| scope.ceiling().workspace);
     let arguments = match &hook.arguments {
         None => vec!["-c".to_owned(), "--".to_owned(), hook.command.clone()],
         // Through the shell all the same, so that a missing program is an exit code like any other.

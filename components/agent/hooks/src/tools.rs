@@ -8,7 +8,7 @@ use crate::agent::Agent;
 use crate::calls::Presented;
 use crate::event::Event;
 use crate::files::Dialect;
-use crate::firing::{Occasion, fire};
+use crate::firing::{Occasion, fire, require_guards};
 
 const ALLOW: &str = "Allow";
 
@@ -23,6 +23,7 @@ fn refusal(reason: &str) -> Error {
 }
 
 pub async fn before(scope: &Scope, call: ToolCall) -> Result<ToolCall> {
+    require_guards(scope)?;
     let (agent, directory) = (Agent::of(scope), places::directory(scope));
     let check_halt = || agent.halt.borrow().as_deref().map(refusal).map_or(Ok(()), Err);
     check_halt()?;

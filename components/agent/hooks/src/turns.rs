@@ -1,17 +1,19 @@
 //! The hooks around a session, a prompt and a turn.
 
-use tenon_sdk::serde_json::{Value, json};
+use tenon_sdk::serde_json::{self, Value, json};
 use tenon_sdk::text::reminder;
 use tenon_sdk::types::{Message, Position};
 use tenon_sdk::{Error, Result, Scope, notice, session_reader};
 
 use crate::agent::Agent;
 use crate::event::Event;
-use crate::firing::{Occasion, fire, has_hooks};
+use crate::firing::{Occasion, fire, has_hooks, require_guards};
 
 /// What Claude Code calls a subagent of no special kind.
 pub const AGENT_TYPE: &str = "general-purpose";
 const SOURCE_KIND: &str = "hook";
+/// What a person sends along with a prompt: piped text, an editor's selection, the output of `!command`.
+const MATERIAL_KINDS: [&str; 3] = ["stdin", "editor", "user-command"];
 /// A hook that ignores `stop_hook_active` would otherwise spend tokens without end.
 const MAX_CONTINUATIONS: u32 = 8;
 
@@ -26,6 +28,7 @@ async fn fire_with(scope: &Scope, event: Event, name: Option<&str>, fields: Valu
 }
 
 pub async fn open_step(scope: &Scope, position: Position, messages: Vec<Message>) -> Result<Vec<Message>> {
+    require_guards(scope)?;
     let (agent, is_subagent) = (Agent::of(scope), Agent::root_of(scope).is_some());
     if position.step == 1 {
         agent.halt.take();
@@ -33,24 +36,14 @@ pub async fn open_step(scope: &Scope, position: Position, messages: Vec<Message>
     }
     begin(scope, &agent, position, is_subagent).await?;
 
-    let (mut admitted, mut blocked) = (Vec::new(), Vec::new());
-    let is_prompt = |message: &Message| !is_subagent && message.source_kind() == "user";
-    for message in messages {
-        let block = match has_hooks(Event::UserPromptSubmit) && is_prompt(&message) {
-            true => {
-                fire_with(scope, Event::UserPromptSubmit, None, json!({ "prompt": message.text() })).await?
-            }
-            false => None,
-        };
-        match block {
-            Some(reason) => blocked.push(format!("a UserPromptSubmit hook blocked the prompt: {reason}")),
-            None => admitted.push(message),
-        }
-    }
+    let (mut admitted, blocked) = match has_hooks(Event::UserPromptSubmit) && !is_subagent {
+        true => screen(scope, messages).await?,
+        false => (messages, Vec::new()),
+    };
     if let Some(reason) = agent.halt.take() {
         return Err(Error::failed("HOOK_STOPPED", format!("a hook stopped the turn: {reason}")));
     }
-    if position.step == 1 && !blocked.is_empty() && !admitted.iter().any(is_prompt) {
+    if position.step == 1 && !blocked.is_empty() && admitted.iter().all(|message| typed(message).is_none()) {
         return Err(Error::failed("HOOK_BLOCKED", blocked.join("\n")));
     }
     for told in blocked {
@@ -62,6 +55,41 @@ pub async fn open_step(scope: &Scope, position: Position, messages: Vec<Message>
             Message::user(SOURCE_KIND, reminder(&format!("From a hook of the user's:\n{text}")))
         }));
     Ok(admitted)
+}
+
+/// The person's own words. A plugin that words a message round them names them in its source.
+fn typed(message: &Message) -> Option<String> {
+    if message.source_kind() == "user" {
+        return Some(message.text());
+    }
+    serde_json::from_str::<Value>(&message.source).ok()?["prompt"].as_str().map(String::from)
+}
+
+/// The messages that may go on, and why others may not. Material stands or falls with the last prompt.
+async fn screen(scope: &Scope, messages: Vec<Message>) -> Result<(Vec<Message>, Vec<String>)> {
+    let mut prompts: Vec<_> =
+        messages.iter().enumerate().filter_map(|(index, it)| Some((vec![index], typed(it)?))).collect();
+    for (index, material) in messages.iter().enumerate() {
+        match prompts.last_mut() {
+            _ if !MATERIAL_KINDS.contains(&material.source_kind().as_str()) => {}
+            Some((parts, text)) => {
+                parts.push(index);
+                text.extend(["\n\n", &material.text()]);
+            }
+            None => prompts.push((vec![index], material.text())),
+        }
+    }
+    let (mut dropped, mut blocked) = (Vec::new(), Vec::new());
+    for (parts, prompt) in prompts {
+        if let Some(reason) =
+            fire_with(scope, Event::UserPromptSubmit, None, json!({ "prompt": prompt })).await?
+        {
+            dropped.extend(parts);
+            blocked.push(format!("a UserPromptSubmit hook blocked the prompt: {reason}"));
+        }
+    }
+    let admitted = messages.into_iter().enumerate().filter(|(index, _)| !dropped.contains(index));
+    Ok((admitted.map(|(_, message)| message).collect(), blocked))
 }
 
 /// A session begins for its hooks at its first step, and again after each summary.

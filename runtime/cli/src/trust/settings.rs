@@ -49,6 +49,10 @@ impl Kept {
         }
         let content = match (kept.get(&key).filter(|earlier| is_trusted(earlier, trusted)), file.content) {
             (Some(earlier), _) => earlier.content.clone(),
+            // Its guards were in effect, and must not lapse for a stray comma.
+            (None, broken @ Content::Unreadable(_)) if file.grant.strict && trusted.contains_key(&key) => {
+                broken
+            }
             (None, Content::Text(_) | Content::Unreadable(_)) => Content::Untrusted,
             (None, content) => content,
         };
