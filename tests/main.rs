@@ -13,6 +13,7 @@ mod config;
 mod context;
 mod creative;
 mod demo;
+mod docs;
 mod doctor;
 mod files;
 mod guards;

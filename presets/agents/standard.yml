@@ -169,7 +169,7 @@
       place: [directory]
       append: [subagent/catalog, subagent/settled, subagent/outstanding, "tool-workflow/*", working-directory/change]
 
-# Other programs as subagents. docs/subagents.md says how to name them.
+# Other programs as subagents. docs/external-agents.md says how to name them.
 - id: external-agents
   name: external-agents
   optional: true

@@ -126,7 +126,7 @@ fn a_plugins_pages_talk_to_it_and_reach_neither_the_page_nor_the_api_nor_the_net
 
 #[test]
 fn the_manuals_panel_shows_its_sum() {
-    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/web.md")).unwrap();
+    let manual = include_str!("../../docs/plugins/views.md");
     let source = manual.split("```ts\n").nth(1).unwrap().split("```").next().unwrap();
     let grants = json!({ "import": ["tenon:agent/view-registry"], "provide": ["tenon:agent/view-handler"] });
     let rig = Rig::new();

@@ -1,4 +1,4 @@
-// Runs first in a plugin's frame, and gives it `tenon`. docs/web.md describes it.
+// Runs first in a plugin's frame, and gives it `tenon`. docs/plugins/views.md describes it.
 
 interface FrameContext {
   theme: "light" | "dark";
