@@ -23,8 +23,10 @@ fn help_and_version_need_no_key() {
 #[test]
 fn bad_usage_exits_with_2_and_the_way_out() {
     let rig = Rig::new();
-    let cases: [(&[&str], &str); 7] = [
+    let cases: [(&[&str], &str); 9] = [
         (&[], "name a command"),
+        (&["doctr"], "did you mean `doctor`?"),
+        (&["fix the test"], "doctor, man, plugin, run,"),
         (&["rnu", "hello"], "did you mean `run`?"),
         (&["--json"], "invalid option '--json'"),
         (&["--profile", "hedless"], "did you mean `headless`?"),

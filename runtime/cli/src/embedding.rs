@@ -63,7 +63,8 @@ impl Tenon {
 
         let mut library =
             crate::library(self.home.clone().map_or_else(|| folders::home(None), folders::home_at)?);
-        let aliased = command.map(|command| library.profile_for(&command, &mut for_app)).transpose()?;
+        let aliased =
+            command.map(|command| library.profile_for(&command, &mut for_app, Vec::new)).transpose()?;
         let profile =
             flags.profile.clone().or(aliased).context("name a command, such as `run`, or a `--profile`")?;
         if self.home.is_none() {

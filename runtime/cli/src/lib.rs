@@ -90,7 +90,9 @@ fn run() -> Result<u8> {
 
     let aliased = command
         .filter(|_| !is_doctor)
-        .map(|command| library.profile_for(&command, &mut for_app))
+        .map(|command| {
+            library.profile_for(&command, &mut for_app, || arguments::own_commands().into_keys().collect())
+        })
         .transpose()?;
     let starts_app = !(is_doctor || flags.dump_config || flags.dump_default_config);
     let profile = match flags.profile.clone().or(aliased) {

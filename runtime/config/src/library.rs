@@ -70,15 +70,24 @@ impl Library {
     }
 
     /// The profile that the subcommand `name` stands for. One of two words, such as `session replay`,
-    /// comes first, and takes its second word from `rest`.
-    pub fn profile_for(&self, name: &str, rest: &mut Vec<String>) -> Result<String> {
+    /// comes first, and takes its second word from `rest`. The error for an unknown one also suggests the
+    /// caller's `other_commands`.
+    pub fn profile_for(
+        &self,
+        name: &str,
+        rest: &mut Vec<String>,
+        other_commands: fn() -> Vec<String>,
+    ) -> Result<String> {
         let mut aliases = self.aliases()?;
         if let Some(alias) = rest.first().and_then(|word| aliases.remove(&format!("{name} {word}"))) {
             rest.remove(0);
             return Ok(alias.profile);
         }
-        let alias = aliases.remove(name).ok_or_else(|| Error::unknown("command", name, aliases.keys()))?;
-        Ok(alias.profile)
+        if let Some(alias) = aliases.remove(name) {
+            return Ok(alias.profile);
+        }
+        let known: BTreeSet<String> = aliases.into_keys().chain(other_commands()).collect();
+        Err(Error::unknown("command", name, known))
     }
 
     /// Whether the user has a file that takes the place of the built-in profile.
