@@ -191,5 +191,13 @@ fn guards(roots: &[PathBuf], path: &Path) -> bool {
 }
 
 fn covers(roots: &[PathBuf], path: &Path) -> bool {
-    roots.iter().any(|root| path.starts_with(root))
+    roots.iter().any(|root| !part_ways(root, path) && path.starts_with(root))
+}
+
+/// Whether the two first differ inside a name, which the bytes show far sooner than the components do.
+fn part_ways(a: &Path, b: &Path) -> bool {
+    let [a, b] = [a, b].map(|path| path.as_os_str().as_encoded_bytes());
+    let shared = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    // A further slash, or a lone dot, is only another spelling.
+    [a, b].iter().all(|path| !matches!(path[shared..], [] | [b'/', ..] | [b'.'] | [b'.', b'/', ..]))
 }

@@ -299,3 +299,42 @@ fn a_survey_follows_links_and_shows_nothing_hidden() {
     let sizes: Vec<_> = read.into_iter().map(|file| file.ok().map(|file| file.size)).collect();
     assert_eq!(sizes, [Some(10), None, None, None, Some(7)]);
 }
+
+#[test]
+fn files_read_together_fare_as_each_does_alone() {
+    let tree = Tree::new();
+    tree.put("a/b/file", "deep");
+    tree.put("a/file", "shallow");
+    tree.put("private", "hidden");
+    let links =
+        [("a/up", "../private"), ("a/out", "../../outside"), ("a/peek", "../../secret"), ("same", "a")];
+    for (name, target) in links {
+        symlink(target, tree.at(name)).unwrap();
+    }
+    let names =
+        ["b/file", "./file", "b//../file", "up", "out/file", "peek/file", "../private", "b", "none/file", ""];
+    for folder in ["a", "same", "a/peek", "none"] {
+        let paths = names.map(|name| format!("{folder}/{name}"));
+        let read = |paths: &[String]| {
+            let (joined, files) = files::read_each(&tree.ceiling, paths, 100, 1 << 20).unwrap();
+            (joined, files.iter().map(|file| format!("{file:?}")).collect::<Vec<_>>())
+        };
+        let (bytes, files): (Vec<_>, Vec<_>) = paths.chunks(1).map(read).unzip();
+        assert_eq!(read(&paths), (bytes.concat(), files.concat()));
+    }
+}
+
+#[test]
+fn a_hidden_path_is_hidden_however_it_is_spelt() {
+    let tree = Tree::new();
+    let workspace = tree.at("private").parent().unwrap().display().to_string();
+    for (rest, is_readable) in [
+        ("/private", false),
+        ("//private/", false),
+        ("/./private/a", false),
+        ("/.private", true),
+        ("/privates", true),
+    ] {
+        assert_eq!(tree.ceiling.can_read(format!("{workspace}{rest}").as_ref()), is_readable, "{rest}");
+    }
+}

@@ -28,6 +28,37 @@ pub(crate) struct Location<'a> {
     path: PathBuf,
 }
 
+/// A folder that is resolved and opened once, for the sake of many files under it.
+pub(super) struct Base<'a> {
+    name: &'a Path,
+    location: Location<'a>,
+    folder: OwnedFd,
+}
+
+impl<'a> Base<'a> {
+    pub(super) fn open(ceiling: &'a Ceiling, name: &'a Path) -> Result<Self> {
+        let location = Location::resolve(ceiling, name)?;
+        let folder = open_folder(location.folder(Missing::Fail)?, location.name());
+        Ok(Self { name, folder: folder.map_err(|error| location.fail(error))?, location })
+    }
+
+    /// As [`Location::resolve`] and [`Location::open`], for a `name` that starts with the folder's.
+    pub(super) fn open_file(&self, name: &Path) -> Result<(Location<'a>, File, Stat)> {
+        let Location { ceiling, path } = &self.location;
+        let mut location = Location { ceiling, path: path.clone() };
+        location.follow(name.strip_prefix(self.name).expect("the name is under the base"), &mut 0)?;
+        let folder = match location.path.parent().and_then(|folder| folder.strip_prefix(path).ok()) {
+            Some(inner) => (self.folder.try_clone().map_err(|error| location.fail(error)))
+                .and_then(|base| location.descend(base, inner.iter(), Missing::Fail))?,
+            // A link leads elsewhere.
+            None => location.folder(Missing::Fail)?,
+        };
+        let opened = location.open_in(&folder, OFlags::RDONLY)?;
+        let (file, status) = opened.ok_or_else(|| location.fail(Errno::NOENT))?;
+        Ok((location, file, status))
+    }
+}
+
 impl<'a> Location<'a> {
     pub(crate) fn resolve(ceiling: &'a Ceiling, name: impl AsRef<Path>) -> Result<Self> {
         let name = ceiling.directory().join(name);
@@ -133,8 +164,17 @@ impl<'a> Location<'a> {
         if self.path.starts_with(&self.ceiling.temp) && self.ceiling.can_write(&self.ceiling.temp) {
             self.ceiling.create_temp().map_err(|error| self.fail(error))?;
         }
-        let mut folder = open_folder(CWD, OsStr::new("/")).map_err(|error| self.fail(error))?;
-        for part in self.path.parent().into_iter().flatten().skip(1) {
+        let root = open_folder(CWD, OsStr::new("/")).map_err(|error| self.fail(error))?;
+        self.descend(root, self.path.parent().into_iter().flatten().skip(1), missing)
+    }
+
+    fn descend<'p>(
+        &self,
+        mut folder: OwnedFd,
+        parts: impl Iterator<Item = &'p OsStr>,
+        missing: Missing,
+    ) -> Result<OwnedFd> {
+        for part in parts {
             let next = match open_folder(&folder, part) {
                 Err(Errno::NOENT) if missing == Missing::Create => {
                     match rustix::fs::mkdirat(&folder, part, Mode::from_raw_mode(0o777)) {

@@ -1,10 +1,11 @@
 //! Looking through folders, and at the start of many files.
 
 use std::io::Read;
+use std::path::Path;
 
 use rustix::fs::{Dir, FileType, Mode, OFlags};
 
-use super::location::{CAUTIOUS, Location, Missing};
+use super::location::{Base, CAUTIOUS, Location, Missing};
 use super::{FileInfo, FileKind, stat};
 use crate::{Ceiling, Error, Result};
 
@@ -54,20 +55,42 @@ pub fn read_each(
     if paths.len() > MAX_ENTRIES {
         return Err(Error::failed("FS_IO", format!("one call reads {MAX_ENTRIES} files at most")));
     }
+    // If their folder cannot be opened, each file finds the reason by itself.
+    let base = shared_folder(paths).and_then(|name| Base::open(ceiling, name).ok());
     let (mut joined, mut files) = (Vec::new(), Vec::with_capacity(paths.len()));
     for path in paths {
         let Some(left) = room.checked_sub(joined.len()) else { break };
-        files.push(read_start(ceiling, path, length.min(left as u64 + 1)).map(|(info, start)| {
-            joined.extend(start);
-            info
-        }));
+        files.push(read_start(ceiling, base.as_ref(), path, length.min(left as u64 + 1)).map(
+            |(info, start)| {
+                joined.extend(start);
+                info
+            },
+        ));
     }
     Ok((joined, files))
 }
 
-fn read_start(ceiling: &Ceiling, path: &str, length: u64) -> Result<(FileInfo, Vec<u8>)> {
-    let location = Location::resolve(ceiling, path)?;
-    let (file, status) = location.open()?;
+/// The deepest one that all the paths name, if there are several.
+fn shared_folder(paths: &[String]) -> Option<&Path> {
+    let (first, others) = paths.split_first().filter(|(_, others)| !others.is_empty())?;
+    let holds_all = |folder: &&Path| others.iter().all(|path| Path::new(path).starts_with(folder));
+    Path::new(first).ancestors().skip(1).find(holds_all)
+}
+
+fn read_start(
+    ceiling: &Ceiling,
+    base: Option<&Base>,
+    path: &str,
+    length: u64,
+) -> Result<(FileInfo, Vec<u8>)> {
+    let (location, file, status) = match base {
+        Some(base) => base.open_file(Path::new(path))?,
+        None => {
+            let location = Location::resolve(ceiling, path)?;
+            let (file, status) = location.open()?;
+            (location, file, status)
+        }
+    };
     let size = status.st_size as u64;
     let mut start = Vec::with_capacity(size.min(length) as usize);
     let read =
