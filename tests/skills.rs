@@ -86,6 +86,27 @@ fn the_tool_loads_a_skill_whose_other_files_can_then_be_read() {
 }
 
 #[test]
+fn a_skill_that_changes_during_a_turn_loads_as_it_is_now() {
+    let rig = Rig::new();
+    for name in ["edited", "renamed", "removed", "withheld"] {
+        skill(&rig, ".agents/skills", name, "Does it.");
+    }
+    let command = "cd .agents/skills; echo More. >>edited/SKILL.md; sed -i s/renamed/other/ renamed/SKILL.md; \
+        rm -r removed; sed -i '2a disable-model-invocation: true' withheld/SKILL.md";
+    let script = (["edited", "other", "renamed", "removed", "withheld"].iter())
+        .fold(Script::new().calls("bash", json!({ "command": command })), |script, name| {
+            script.calls("skill", json!({ "name": name }))
+        });
+    let [_, edited, other, renamed, removed, withheld] =
+        rig.ask(script.says("Done."), "go").tool_texts().try_into().unwrap();
+    assert_contains(&edited, "The steps of edited.\nMore.");
+    assert_contains(&other, "The steps of other.");
+    assert_contains(&renamed, "no skill has that name");
+    assert_contains(&removed, "no skill has that name");
+    assert_contains(&withheld, "only the user can start this skill");
+}
+
+#[test]
 fn the_catalog_is_appended_only_when_it_changes() {
     let rig = Rig::new();
     turn(&rig, &[]);

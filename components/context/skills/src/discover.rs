@@ -56,6 +56,39 @@ pub async fn under(scope: &Scope, root: &str) -> Result<Vec<Found>> {
     Ok(search.found)
 }
 
+/// Enough of each file to hold its front matter.
+pub async fn starts(scope: &Scope, paths: Vec<String>) -> Result<Vec<Result<String>>> {
+    if paths.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (joined, files) = fs_survey::read_each(scope, paths, START_BYTES).await?;
+    let (joined, mut read, mut unfinished) = (joined.to_vec(), Vec::new(), Vec::new());
+    let mut rest = joined.as_slice();
+    for file in files {
+        let start = file.and_then(|file| {
+            let start =
+                text::decode(rest.split_off(..file.size.min(START_BYTES) as usize).unwrap_or_default());
+            if file.size > MAX_FILE_BYTES {
+                let advice = "move the details to other files in its folder";
+                return Err(Error::failed(
+                    "TOO_LARGE",
+                    format!("it is over {} KiB; {advice}", MAX_FILE_BYTES >> 10),
+                ));
+            }
+            if file.size > START_BYTES && Document::parse(&start).is_none_or(|it| it.body.is_empty()) {
+                unfinished.push((read.len(), file.path));
+            }
+            Ok(start)
+        });
+        read.push(start);
+    }
+    for (index, path) in unfinished {
+        let whole = fs::read(scope, path, 0, MAX_FILE_BYTES).await;
+        read[index] = whole.map(|blob| text::decode(&blob.to_vec()));
+    }
+    Ok(read)
+}
+
 struct Search<'a> {
     scope: &'a Scope,
     /// How many more files and folders may be looked at, since links can make a tree endless.
@@ -82,9 +115,9 @@ impl Search<'_> {
         candidates.truncate(self.room);
         self.room -= candidates.len();
 
-        let starts = self.read(candidates.iter().map(|(file, _)| file.clone()).collect()).await?;
+        let read = starts(self.scope, candidates.iter().map(|(file, _)| file.clone()).collect()).await?;
         let mut without_file = Vec::new();
-        for ((path, own_folder), start) in candidates.into_iter().zip(starts) {
+        for ((path, own_folder), start) in candidates.into_iter().zip(read) {
             match (start, own_folder) {
                 (Err(error), Some(folder)) if error.code() == "FS_NOT_FOUND" => without_file.push(folder),
                 (start, _) => self.keep(path, start),
@@ -94,9 +127,12 @@ impl Search<'_> {
             Box::pin(self.look_closer(folder, depth)).await?;
         }
         match is_cut {
-            true => {
-                Err(Error::failed("TOO_MANY", format!("only its first {MAX_CANDIDATES} entries are read")))
-            }
+            true => Err(Error::failed(
+                "TOO_MANY",
+                format!(
+                    "only its first {MAX_CANDIDATES} entries are read; move the rest to another folder of skills"
+                ),
+            )),
             false => Ok(()),
         }
     }
@@ -112,7 +148,7 @@ impl Search<'_> {
         };
         if let Some(file) = entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(FILE_NAME)) {
             let path = join(&folder, &file.name);
-            let start = self.read(vec![path.clone()]).await?.remove(0);
+            let start = starts(self.scope, vec![path.clone()]).await?.remove(0);
             self.keep(path, start);
             return Ok(());
         }
@@ -124,38 +160,6 @@ impl Search<'_> {
             self.skip(folder, format!("it has no {FILE_NAME}"));
         }
         Ok(())
-    }
-
-    async fn read(&self, paths: Vec<String>) -> Result<Vec<Result<String>>> {
-        if paths.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (joined, files) = fs_survey::read_each(self.scope, paths, START_BYTES).await?;
-        let (joined, mut starts, mut unfinished) = (joined.to_vec(), Vec::new(), Vec::new());
-        let mut rest = joined.as_slice();
-        for file in files {
-            let start = file.and_then(|file| {
-                let start =
-                    text::decode(rest.split_off(..file.size.min(START_BYTES) as usize).unwrap_or_default());
-                if file.size > MAX_FILE_BYTES {
-                    let advice = "move the details to other files in its folder";
-                    return Err(Error::failed(
-                        "TOO_LARGE",
-                        format!("it is over {} KiB; {advice}", MAX_FILE_BYTES >> 10),
-                    ));
-                }
-                if file.size > START_BYTES && Document::parse(&start).is_none_or(|it| it.body.is_empty()) {
-                    unfinished.push((starts.len(), file.path));
-                }
-                Ok(start)
-            });
-            starts.push(start);
-        }
-        for (index, path) in unfinished {
-            let whole = fs::read(self.scope, path, 0, MAX_FILE_BYTES).await;
-            starts[index] = whole.map(|blob| text::decode(&blob.to_vec()));
-        }
-        Ok(starts)
     }
 
     fn keep(&mut self, path: String, start: Result<String>) {

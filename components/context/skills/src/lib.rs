@@ -85,6 +85,7 @@ impl exports::pre_step::Guest for Skills {
             return pre_step::admit(scope, position, messages).await;
         }
         let library = library(scope).await?;
+        library.remember(scope);
         tell_of_skipped(scope, &library).await;
         let mut admitted = Vec::from_iter(changed_catalog(scope, &library).await?);
         for message in messages {
@@ -161,6 +162,7 @@ impl exports::command::Guest for Skills {
 impl exports::agent_disposed::Guest for Skills {
     async fn disposed(scope: &Scope) -> Result<()> {
         TOLD.remove(scope);
+        library::forget(scope);
         Ok(())
     }
 }

@@ -1,11 +1,27 @@
-//! The skills that an agent has now. Nothing is cached, so an edit counts at once.
+//! The skills that an agent has now.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use tenon_sdk::{Error, Result, Scope};
+use tenon_sdk::{Error, PerAgent, Result, Scope};
 
 use crate::discover::{self, Found};
 use crate::skill::{self, Skill};
+
+/// The file of each name when the turn began, so that loading one skill does not read them all.
+static PATHS: PerAgent<Rc<BTreeMap<String, String>>> = PerAgent::new();
+
+pub fn forget(scope: &Scope) {
+    PATHS.remove(scope);
+}
+
+/// The skill that had this name when the turn began, as it is now, if it still has the name.
+pub async fn recall(scope: &Scope, name: &str) -> Option<Skill> {
+    let name = skill::normal_name(name);
+    let path = PATHS.get(scope)?.get(&name)?.clone();
+    let start = discover::starts(scope, vec![path.clone()]).await.ok()?.pop()?.ok()?;
+    Skill::parse(&path, &start).ok().filter(|skill| skill.name == name)
+}
 
 #[derive(Default)]
 pub struct Library {
@@ -36,6 +52,14 @@ impl Library {
             }
         }
         Ok(library)
+    }
+
+    pub fn remember(&self, scope: &Scope) {
+        // The agent may have gone meanwhile, and nothing would then remove the record.
+        if !scope.is_cancelled() {
+            let paths = self.skills.iter().map(|skill| (skill.name.clone(), skill.path.clone()));
+            PATHS.insert(scope, Rc::new(paths.collect()));
+        }
     }
 
     /// `by_name` has the position and the start of the file of each skill so far.

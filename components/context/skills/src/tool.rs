@@ -3,7 +3,7 @@
 use tenon_sdk::types::Output;
 use tenon_sdk::{Error, Result, Scope, Tool};
 
-use crate::catalog;
+use crate::{catalog, library};
 
 const MAX_MATCHES: usize = 10;
 
@@ -21,6 +21,9 @@ impl Tool for LoadSkill {
     type Args = Args;
 
     async fn run(scope: &Scope, Args { name }: Args) -> Result<Output> {
+        if let Some(skill) = library::recall(scope, &name).await.filter(|skill| skill.for_model) {
+            return skill.load(scope, None).await.map(Output::text);
+        }
         let library = crate::library(scope).await?;
         let why = match (library.named(&name), library.skipped_as(&name)) {
             (Some(skill), _) if skill.for_model => return skill.load(scope, None).await.map(Output::text),
