@@ -176,7 +176,7 @@ fn only_what_was_read_or_written_can_be_changed_whatever_its_spelling() {
 #[test]
 fn a_file_up_to_the_size_limit_is_edited_and_a_larger_one_is_refused() {
     let rig = Rig::new();
-    let at_limit = format!("old\r\n{}", "a line of text\r\n".repeat((8 << 20) / 16 - 1));
+    let at_limit = format!("old\r\n{}", "a line of text\r\n".repeat((16 << 20) / 16 - 1));
     rig.write("large", &at_limit);
     rig.write("larger", format!("{at_limit}one line too many"));
     let [_, miss, edited, _, refused] = run(
@@ -192,5 +192,28 @@ fn a_file_up_to_the_size_limit_is_edited_and_a_larger_one_is_refused() {
     assert_refused(&miss, "The nearest is line 2");
     succeeded(&edited);
     assert!(rig.read("large") == at_limit.replace("old", "new"));
-    assert_refused(&refused, "up to 8 MiB");
+    assert_refused(&refused, "up to 16 MiB");
+}
+
+#[test]
+fn thousands_of_lines_are_replaced_by_as_many_others_and_keep_the_files_line_ends() {
+    let lines =
+        |word: &str, count: usize| -> String { (0..count).map(|n| format!("{word} {n}\n")).collect() };
+    for count in [50_000, 40_000] {
+        let [old, new] = [lines("old", 50_000), lines("new", count)].map(|it| format!("first\n{it}last\n"));
+        // The lines at either end are context, and keep an ending that the others lack.
+        let saved = |text: &str| text.replace('\n', "\r\n").replace("st\r\n", "st\n");
+        check(saved(&old), &old, &new, saved(&new));
+    }
+}
+
+#[test]
+fn millions_of_matches_and_of_lines_fit_in_the_tools_memory() {
+    let rig = Rig::new();
+    rig.write("file", "a\n".repeat(5_000_000));
+    let every = with(edit("file", "a", "b"), "replace_all", true);
+    let [_, ambiguous, edited] = run(&rig, [read("file"), edit("file", "a", "b"), every]);
+    assert_refused(&ambiguous, "9, 10 and 4999990 more");
+    succeeded(&edited);
+    assert!(rig.read("file") == "b\n".repeat(5_000_000));
 }

@@ -6,10 +6,8 @@ use tenon_sdk::{Error, Result, Scope, Tool};
 use crate::document::Document;
 use crate::file::{File, MAX_CHANGED_BYTES, too_large};
 use crate::nearest;
-use crate::replace::{Miss, Replaced, replace};
+use crate::replace::{Matches, Miss, Replaced, replace};
 use crate::seen::Change;
-
-const LISTED_LINES: usize = 10;
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 pub struct Args {
@@ -71,14 +69,14 @@ fn edited(change: &Change, old: &str, new: &str, all: bool) -> Result<(Vec<u8>, 
         ));
     }
 
-    let Replaced { text, lines, loose } = replace(&document.text, old, new, all, MAX_CHANGED_BYTES)
+    let Replaced { text, matches, loose } = replace(&document.text, old, new, all, MAX_CHANGED_BYTES)
         .map_err(|miss| explain(miss, path, &document.text, old))?;
     let content = document.with_text(&text).ok_or_else(|| {
         not_text("has an encoding that lacks a character of new_string; use an escape for it")
     })?;
     let note =
         if loose { " It matched apart from curly quotes or trailing blanks, which were kept." } else { "" };
-    Ok((content, format!("Edited {path} at {}.{note}", list(&lines))))
+    Ok((content, format!("Edited {path} at {}.{note}", list(&matches))))
 }
 
 fn explain(miss: Miss, path: &str, text: &[u8], old: &str) -> Error {
@@ -88,20 +86,20 @@ fn explain(miss: Miss, path: &str, text: &[u8], old: &str) -> Error {
             let hint = hint.as_deref().unwrap_or("Nothing there is close; read the file again.");
             Error::failed("FS_EDIT_NOT_FOUND", format!("old_string is not in {path}. {hint}"))
         }
-        Miss::Ambiguous(lines) => {
+        Miss::Ambiguous(matches) => {
             let advice = "add surrounding text to pick one, or set replace_all";
-            let message = format!("old_string is in {path} more than once, at {}; {advice}", list(&lines));
+            let message = format!("old_string is in {path} more than once, at {}; {advice}", list(&matches));
             Error::failed("FS_AMBIGUOUS_EDIT", message)
         }
         Miss::TooLarge => too_large(path),
     }
 }
 
-fn list(lines: &[usize]) -> String {
-    let listed = lines.iter().take(LISTED_LINES).map(usize::to_string).collect::<Vec<_>>().join(", ");
-    match lines.len() {
-        1 => format!("line {listed}"),
-        count if count <= LISTED_LINES => format!("lines {listed}"),
-        count => format!("lines {listed} and {} more", count - LISTED_LINES),
+fn list(Matches { count, lines }: &Matches) -> String {
+    let listed = lines.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+    match count - lines.len() {
+        _ if *count == 1 => format!("line {listed}"),
+        0 => format!("lines {listed}"),
+        more => format!("lines {listed} and {more} more"),
     }
 }

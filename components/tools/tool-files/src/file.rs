@@ -5,7 +5,7 @@ use tenon_sdk::types::{FileKind, Item};
 use tenon_sdk::{Blob, Error, Escalation, Result, Scope, fs, fs_writer, serde_json, session_writer};
 
 /// A larger file can be read, in parts, but not changed.
-pub const MAX_CHANGED_BYTES: usize = 8 << 20;
+pub const MAX_CHANGED_BYTES: usize = 16 << 20;
 
 pub struct File {
     /// Absolute with links resolved, so the same however the model spelt it.

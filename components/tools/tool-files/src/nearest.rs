@@ -1,5 +1,8 @@
 //! Saying where a string that was not found comes closest, and how it differs there.
 
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+
 use crate::replace::shared_ends;
 
 /// The place is chosen by this many of the string's first lines.
@@ -7,13 +10,9 @@ const PROBE_LINES: usize = 12;
 const QUOTED_CHARS: usize = 200;
 
 pub fn explain(text: &str, old: &str) -> Option<String> {
-    let (lines, wanted): (Vec<_>, Vec<_>) = (text.lines().collect(), old.lines().collect());
+    let wanted: Vec<_> = old.lines().collect();
     let probe: Vec<_> = wanted.iter().take(PROBE_LINES).map(|line| line.trim()).collect();
-    let score = |start: usize| -> usize {
-        probe.iter().zip(&lines[start..]).map(|(wanted, line)| likeness(wanted, line.trim())).sum()
-    };
-    let (best, start) =
-        (0..lines.len()).rev().map(|start| (score(start), start)).max_by_key(|found| found.0)?;
+    let (best, start) = best_start(text, &probe)?;
     if best * 3 < probe.iter().map(|line| line.len()).sum() {
         return None;
     }
@@ -26,7 +25,8 @@ pub fn explain(text: &str, old: &str) -> Option<String> {
             (false, true) => line.starts_with(wanted[index]),
             (false, false) => line == wanted[index],
         };
-    let (index, line) = (0..wanted.len()).zip(&lines[start..]).find(|(index, line)| !fits(*index, line))?;
+    let (index, line) =
+        (0..wanted.len()).zip(text.lines().skip(start)).find(|(index, line)| !fits(*index, line))?;
     Some(format!(
         "The nearest is line {}{}.\n  the file has:   {}\n  old_string has: {}",
         start + index + 1,
@@ -34,6 +34,24 @@ pub fn explain(text: &str, old: &str) -> Option<String> {
         quote(line),
         quote(wanted[index]),
     ))
+}
+
+/// The first line at which `probe` fits best, after its score.
+fn best_start(text: &str, probe: &[&str]) -> Option<(usize, usize)> {
+    // The scores of the starts that the next line may still add to, the latest first.
+    let (mut open, mut best) = (VecDeque::new(), None);
+    let mut close = |(score, start)| best = best.max(Some((score, Reverse(start))));
+    for (index, line) in text.lines().map(str::trim).enumerate() {
+        open.push_front((0, index));
+        for ((score, _), wanted) in open.iter_mut().zip(probe) {
+            *score += likeness(wanted, line);
+        }
+        if open.len() >= probe.len() {
+            open.pop_back().map(&mut close);
+        }
+    }
+    open.into_iter().for_each(close);
+    best.map(|(score, Reverse(start))| (score, start))
 }
 
 fn likeness(wanted: &str, line: &str) -> usize {
