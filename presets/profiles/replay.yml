@@ -4,6 +4,9 @@ preset: standard
 patch:
   - id: persistence-zstd
     config: { discard-new: true }
+  # So that a long log is compacted as it plays.
+  - id: llm
+    config: { models: { "recording/*": { context-window: 1000000 } } }
   - insert:
       - id: app-replay
         name: app-replay

@@ -163,3 +163,15 @@ fn a_file_that_cannot_be_imported_is_named_and_leaves_nothing() {
         assert!(rig.log_files().is_empty());
     }
 }
+
+#[test]
+fn a_file_longer_than_what_is_read_at_once_imports_whole() {
+    let (rig, lines) = (Rig::new(), invented());
+    let blank = " ".repeat((50 << 20) / lines.len()) + "\n";
+    let padded: Vec<_> = lines.iter().flat_map(|line| [line.clone(), blank.clone()]).collect();
+    let [short, long] = [lines, padded].map(|lines| {
+        let id = import(&rig, &rig.write("log", lines.concat()));
+        json_lines(&rig, &["show", &id]).remove(0)["events"].as_u64().unwrap()
+    });
+    assert_eq!(short, long);
+}

@@ -69,3 +69,23 @@ fn a_session_in_code_mode_verifies_counts_its_programs_calls_and_replays() {
     let run = session(&rig, &["replay", "last"]);
     assert!(run.answer() == "Done." && !run.stderr.contains("warning") && !rig.path("out.txt").exists());
 }
+
+#[test]
+fn a_replay_of_more_than_any_context_holds_compacts_as_it_goes() {
+    let rig = Rig::new();
+    rig.write(
+        rig.home.join("patch.yml"),
+        "- { id: llm, config: { models: { '*': { context-window: 9000000 } } } }",
+    );
+    let step = |number: u32| {
+        Reply::new().text(&"words ".repeat(150_000)).call("glob", json!({ "pattern": number.to_string() }))
+    };
+    let script = (0..5).map(step).fold(Script::new(), Script::then).says("Done.");
+    rig.script(script).run(&["run", "go"]).assert_code(0);
+    fs::remove_file(rig.home.join("patch.yml")).unwrap();
+
+    let run = session(&rig, &["replay", "last", "--run-tools"]);
+    assert_eq!(run.answer(), "Done.");
+    assert_eq!(run.stderr.matches("Summarising").count(), 1);
+    assert!(!run.stderr.contains("warning"));
+}

@@ -9,7 +9,9 @@ use lexopt::prelude::*;
 use tenon_app::{Happening, Style, flags, json, printable, progress};
 use tenon_log::Reader;
 use tenon_sdk::console::{self, Channel};
-use tenon_sdk::types::{AgentOptions, Dispatch, Event, Outcome, Output, Provider, Route, ToolCall};
+use tenon_sdk::types::{
+    AgentOptions, Block, Dispatch, Event, Message, Outcome, Output, Provider, Reply, Route, Stop, ToolCall,
+};
 use tenon_sdk::{
     Error, NoConfig, Plugin, Result, Scope, State, agents, execute, exports, llm_registry, plugins, scopes,
 };
@@ -146,13 +148,18 @@ impl exports::session_event::Guest for Replay {
 
 impl exports::llm_adapter::Guest for Replay {
     async fn send(_: &plugins::Plugin, _: &Scope, dispatch: Dispatch) -> Result<Outcome> {
-        if !dispatch.extra.is_empty() {
-            return Err(Error::failed(
+        match dispatch.extra.last().map(Message::source_kind).as_deref() {
+            None => player::next_reply().await,
+            // No model reads it, but without one the context would grow with the log.
+            Some("compaction") => {
+                let content = vec![Block::text("A replay keeps no notes.")];
+                Ok(Outcome::Replied(Reply { content, stop: Stop::EndTurn, usage: None, replay_state: None }))
+            }
+            Some(_) => Err(Error::failed(
                 "NOT_RECORDED",
                 "a replay plays the conversation, and no request beside it",
-            ));
+            )),
         }
-        player::next_reply().await
     }
 }
 

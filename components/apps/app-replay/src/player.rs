@@ -85,7 +85,9 @@ pub fn recorded_output(call: &ToolCall) -> Result<Output> {
 
 pub fn compare(now: &Message) {
     playing(|playing| {
-        let recorded = playing.expected.iter().find(|(_, then)| then.tool_call_id == now.tool_call_id);
+        let position = playing.expected.iter().position(|(_, then)| then.tool_call_id == now.tool_call_id);
+        // Once only, as a result comes again when it is pruned.
+        let recorded = position.map(|position| playing.expected.remove(position));
         if let Some((tool, then)) = recorded.filter(|(_, then)| then.content != now.content) {
             let (then, now) = (then.text(), now.text());
             let same_lines = then.lines().zip(now.lines()).take_while(|(then, now)| then == now).count();

@@ -5,26 +5,20 @@ use std::fmt::Display;
 use serde_json::Value;
 use tenon_log::header::HeaderLine;
 use tenon_log::{copy, line};
-use tenon_sdk::{Error, Result, files, scopes};
+use tenon_sdk::Result;
 
 use crate::arguments::{Arguments, usage, workspace};
 use crate::screen::remark;
-use crate::unpack::Unpacker;
+use crate::unpack::{self, Unpacker};
 use crate::{dsh, fork};
-
-const MAX_BYTES: usize = 64 << 20;
 
 pub async fn run(words: Vec<String>) -> Result<()> {
     let Ok([path]) = <[String; 1]>::try_from(Arguments::parse(words, &[])?.words) else {
         return Err(usage("give one file to import, such as session.v4.jsonl.zstd"));
     };
-    let refused = |cause: &dyn Display| Error::failed("CORRUPT", format!("{path} was not imported: {cause}"));
-    let file = files::read(&scopes::own(), path.clone(), 0, MAX_BYTES as u64 + 1).await?.to_vec();
-    if file.len() > MAX_BYTES {
-        return Err(refused(&format!("it is over {} MiB", MAX_BYTES >> 20)));
-    }
-    let mut unpacker = Unpacker::new(&file);
-    let start = unpacker.next_lines().map_err(|cause| refused(&cause))?.unwrap_or_default();
+    let refused = |cause: &dyn Display| unpack::refused(&path, cause);
+    let mut unpacker = Unpacker::open(&path).await?;
+    let start = unpacker.next_lines().await?.unwrap_or_default();
     let start = start.trim_start_matches('\u{feff}').trim_start();
     let (first_line, rest) = start.split_once('\n').unwrap_or((start, ""));
     let (mut header, is_dsh) = header(&path, first_line).map_err(|cause| refused(&cause))?;
@@ -40,7 +34,7 @@ pub async fn run(words: Vec<String>) -> Result<()> {
                     .map_err(|cause| refused(&format!("event {} is damaged: {cause}", copy.next_seq())))?;
                 copy.add(converted.as_deref().unwrap_or(text)).await.map_err(|error| refused(&error))?;
             }
-            batch = unpacker.next_lines().map_err(|cause| refused(&cause))?;
+            batch = unpacker.next_lines().await?;
         }
         Ok(())
     };
