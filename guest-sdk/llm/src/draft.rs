@@ -116,7 +116,9 @@ impl Draft {
 
     pub(crate) fn check_size(&self) -> Result<(), Failure> {
         if self.size > LARGEST_REPLY_MB << 20 {
-            let message = format!("the reply is over the limit of {LARGEST_REPLY_MB} MB");
+            let message = format!(
+                "the reply is over the limit of {LARGEST_REPLY_MB} MB; ask for the work in smaller parts"
+            );
             return Err(failure::permanent("REPLY_TOO_LARGE", message));
         }
         Ok(())
