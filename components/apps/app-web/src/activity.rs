@@ -108,6 +108,11 @@ pub fn draft(session: &str) -> Option<Value> {
     of(session, |activity| activity.draft.as_ref().map(shown))?
 }
 
+/// `None` unless a reply is arriving.
+pub fn draft_bytes(session: &str) -> Option<usize> {
+    of(session, |activity| activity.draft.as_ref().map(|draft| draft.text.len() + draft.reasoning.len()))?
+}
+
 pub fn printed(session: &str) -> BTreeMap<String, String> {
     of(session, |activity| activity.printed.clone()).unwrap_or_default()
 }

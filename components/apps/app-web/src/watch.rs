@@ -4,6 +4,7 @@ use std::pin::pin;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tenon_app::view::redraw_pause;
 use tenon_sdk::futures::future::{Either, select};
 use tenon_sdk::{Result, scopes, timers};
 
@@ -34,6 +35,9 @@ pub async fn answer(request: &Request) -> Result<Response> {
 
     let mut opened = None;
     if let Some(id) = &known.session {
+        if known.epoch.is_some() {
+            let_draft_grow(id).await;
+        }
         // Another process may have written to it.
         if let Some(cached) =
             cached.filter(|_| (is_quiet || known.epoch.is_none()) && live::find(id).is_none())
@@ -62,6 +66,19 @@ async fn stays_quiet(request: &Request, revision: u64, milliseconds: u64) -> boo
     let (own, changed, left) =
         (scopes::own(), pin!(changes::after(revision)), pin!(request.exchange.closed()));
     matches!(select(pin!(timers::sleep(&own, milliseconds)), select(changed, left)).await, Either::Left(_))
+}
+
+/// Each answer holds all of a reply that is arriving, so a long one is sent less often.
+async fn let_draft_grow(session: &str) {
+    let pause = activity::draft_bytes(session).map_or(0, |bytes| redraw_pause(bytes).as_millis() as u64);
+    let ended = async {
+        while activity::draft_bytes(session).is_some() {
+            changes::after(changes::revision()).await;
+        }
+    };
+    if pause > 0 {
+        select(pin!(timers::sleep(&scopes::own(), pause)), pin!(ended)).await;
+    }
 }
 
 fn transcript(opened: &Opened, known: &Known) -> Value {

@@ -10,6 +10,7 @@ mod tools;
 mod usage;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -22,6 +23,12 @@ pub use self::status::{Goal, Job, Part, Queued, Status, Subagent, Todo, TodoStat
 pub use self::usage::{Price, Prices, Tokens, Usage};
 
 pub(crate) const COMPACTING: &str = "Summarising the conversation to make room.";
+
+/// How long to wait before drawing a text that is still arriving again. Each drawing takes time in its
+/// length, so without this a long reply would cost its length squared.
+pub fn redraw_pause(bytes: usize) -> Duration {
+    Duration::from_micros(bytes as u64)
+}
 
 /// What one event changes.
 #[derive(Clone, Debug, Serialize)]

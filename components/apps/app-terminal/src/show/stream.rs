@@ -1,5 +1,9 @@
 //! A reply that is still arriving. What can no longer change is printed for good, and the rest redrawn.
 
+use std::time::Instant;
+
+use tenon_app::view::redraw_pause;
+
 use super::entry::reply_mark;
 use crate::draw::markdown::{self, LastBlock};
 use crate::draw::text::{Line, inside};
@@ -17,15 +21,18 @@ pub struct Stream {
     pub open: Vec<Line>,
     /// The length and the width that `open` was made for.
     drawn_for: (usize, usize),
+    /// A long block is not drawn again before then.
+    rests_until: Option<Instant>,
 }
 
 impl Stream {
     /// The rows to print now, keeping at most `height` open. A height of zero ends the reply.
     pub fn advance(&mut self, columns: usize, height: usize) -> Vec<Line> {
-        if std::mem::replace(&mut self.drawn_for, (self.text.len(), columns)) == self.drawn_for && height > 0
-        {
+        let is_resting = self.rests_until.is_some_and(|until| Instant::now() < until);
+        if height > 0 && self.drawn_for.1 == columns && (self.drawn_for.0 == self.text.len() || is_resting) {
             return Vec::new();
         }
+        self.drawn_for = (self.text.len(), columns);
         let LastBlock { start, has_table } = markdown::last_block(&self.text[self.start..]);
         let mut finished = Vec::new();
         if start > 0 {
@@ -34,6 +41,7 @@ impl Stream {
             (self.start, self.printed) = (self.start + start, None);
         }
         self.open = self.rows(self.text.len(), columns);
+        self.rests_until = Some(Instant::now() + redraw_pause(self.text.len() - self.start));
         if self.open.len() > height && (height == 0 || !has_table) {
             let count = self.open.len() - height;
             finished.extend(self.open.drain(..count));
