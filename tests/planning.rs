@@ -2,6 +2,7 @@
 
 mod directory;
 mod goals;
+mod inbox;
 mod plan_mode;
 mod questions;
 mod schedules;

@@ -180,3 +180,21 @@ fn a_session_belongs_to_its_folder_however_alike_the_names() {
     run_in(&long, &["run", "plums"]).assert_code(0);
     assert_contains(&run_in(&long, &["run", "--continue", "more"]).last_request().user_text(), "plums");
 }
+
+#[test]
+fn a_splice_that_repeats_all_that_waits_still_restores_the_inbox() {
+    let rig = Rig::new();
+    rig.ask(Script::new().says("One."), "first").answer();
+    let said = |text: &str| json!({ "id": text, "role": "user", "content": [{ "type": "text", "text": text }], "source": { "kind": "user" } });
+    let data = json!({
+        "target": "next-turn", "start": 1, "removedCount": 0, "inserted": [said("cedar")],
+        "kept": { "next-turn": [said("birch")], "next-step": [said("alder")] },
+    });
+    let splice =
+        json!({ "type": "agent/inbox/spliced", "seq": rig.log().events.len(), "time": 1, "data": data });
+    rewrite_log(&rig, |text| format!("{text}{splice}\n"));
+    rig.script(Script::new().says("Two.").says("Three.").says("Four."));
+    let told = rig.run(&["run", "--continue", "damson"]).last_request().user_text();
+    let places = ["alder", "birch", "cedar", "damson"].map(|word| told.find(word).expect(word));
+    assert!(places.is_sorted(), "{told}");
+}

@@ -7,11 +7,11 @@ use tenon_sdk::{Error, Result};
 use uuid::Uuid;
 
 use crate::header::HeaderLine;
+use crate::inbox::SPLICED;
 use crate::line::{self, Envelope, MAX_APPEND_BYTES};
 use crate::{State, since_epoch};
 
 const FRAME_BYTES: usize = 1 << 20;
-const INBOX_EVENT: &str = "agent/inbox/spliced";
 
 pub struct Copy {
     log: Log,
@@ -59,10 +59,10 @@ impl Copy {
 
     async fn finish(&mut self) -> Result<()> {
         // Input that was waiting belongs to the original, and must not run a second time here.
-        let splice = self.state.last_events.get(INBOX_EVENT).map(|event| event.data.as_str());
+        let splice = self.state.last_events.get(SPLICED).map(|event| event.data.as_str());
         let splice: Value = splice.and_then(|data| serde_json::from_str(data).ok()).unwrap_or_default();
         if splice["kept"].is_object() || splice["inserted"].get(0).is_some() {
-            self.add_event(INBOX_EVENT, json!({ "target": "next-turn", "start": 0, "inserted": [] })).await?;
+            self.add_event(SPLICED, json!({ "target": "next-turn", "start": 0, "inserted": [] })).await?;
             self.remarks
                 .push("Input that was still waiting for a turn will not run in the new session.".into());
         }

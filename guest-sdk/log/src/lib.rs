@@ -5,6 +5,7 @@ mod checkpoint;
 pub mod copy;
 pub mod digest;
 pub mod header;
+pub mod inbox;
 mod latest;
 pub mod line;
 mod message;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use tenon_sdk::types::Event;
 
+use crate::inbox;
 use crate::line::{self, Envelope};
 use crate::progress::Progress;
 use crate::surface::Surface;
@@ -38,7 +39,12 @@ impl State {
         Ok(envelope)
     }
 
-    pub fn remember(&mut self, event: Event) {
+    pub fn remember(&mut self, mut event: Event) {
+        // So that the last one alone restores the inbox.
+        if event.type_ == inbox::SPLICED {
+            let before = self.last_events.get(inbox::SPLICED).map(|last| last.data.as_str());
+            event.data = inbox::resolved(before, &event.data).unwrap_or(event.data);
+        }
         match self.last_events.get_mut(&event.type_) {
             Some(last) => *last = event,
             None => drop(self.last_events.insert(event.type_.clone(), event)),

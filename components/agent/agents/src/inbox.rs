@@ -1,42 +1,22 @@
 //! Input that waits for a turn or a step. Each change comes back as the event that records it.
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tenon_log::LoggedMessage;
+pub use tenon_log::inbox::SPLICED;
+use tenon_log::inbox::{Queue, Queues, Splice};
+use tenon_log::line::MAX_APPEND_BYTES;
 use tenon_sdk::types::{Delivery, Item, Message};
 use tenon_sdk::{Error, Result};
 
-pub const SPLICED: &str = "agent/inbox/spliced";
 const MAX_WAITING: usize = 100;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Queue {
-    NextTurn,
-    NextStep,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Splice<'a> {
-    target: Queue,
-    start: usize,
-    #[serde(default)]
-    removed_count: usize,
-    #[serde(borrow)]
-    inserted: Vec<LoggedMessage<'a>>,
-    /// Whatever else is still waiting, so that the last splice alone restores the inbox.
-    #[serde(borrow, default, skip_serializing_if = "BTreeMap::is_empty")]
-    kept: BTreeMap<Queue, Vec<LoggedMessage<'a>>>,
-}
 
 #[derive(Clone)]
 struct Waiting {
     message: Message,
     queue: Queue,
     wakes: bool,
+    /// As logged.
+    bytes: usize,
 }
 
 /// The oldest messages of each queue, set aside for one step. They stay in the inbox until removed.
@@ -53,13 +33,25 @@ pub struct Inbox {
 
 impl Inbox {
     pub fn restore(last_splice: &str) -> Result<Self> {
-        let Splice { target, inserted, kept, .. } = serde_json::from_str(last_splice).map_err(unreadable)?;
-        let queues = kept.into_iter().chain([(target, inserted)]);
-        let waiting = queues.flat_map(|(queue, messages)| {
-            let wakes = queue == Queue::NextTurn;
-            messages.into_iter().map(move |message| Waiting { message: message.into(), queue, wakes })
-        });
-        Ok(Self { waiting: waiting.collect() })
+        let splice: Splice<LoggedMessage> = serde_json::from_str(last_splice).map_err(unreadable)?;
+        if splice.relative {
+            let text =
+                "this provider of `session-reader` does not add up the inbox; build it against today's SDK";
+            return Err(Error::failed("UNSUPPORTED", text));
+        }
+        let mut waiting = Vec::new();
+        for (queue, messages) in splice.apply(Queues::new()) {
+            for message in messages {
+                let bytes = serde_json::to_string(&message).map_err(unreadable)?.len();
+                waiting.push(Waiting {
+                    message: message.into(),
+                    queue,
+                    wakes: queue == Queue::NextTurn,
+                    bytes,
+                });
+            }
+        }
+        Ok(Self { waiting })
     }
 
     pub fn queued(&self) -> Vec<(Message, Delivery)> {
@@ -86,8 +78,16 @@ impl Inbox {
         }
         let queue = if delivery == Delivery::FollowUp { Queue::NextTurn } else { Queue::NextStep };
         let splice = self.splice(queue, self.queue(queue).count(), 0, vec![LoggedMessage::new(&message)?])?;
-        self.waiting.push(Waiting { message, queue, wakes: delivery != Delivery::Inject });
-        Ok(splice)
+        // One step may have to log all of them at once.
+        let (bytes, earlier) =
+            (splice.len(), self.waiting.iter().map(|waiting| waiting.bytes).sum::<usize>());
+        if earlier > 0 && bytes <= MAX_APPEND_BYTES && earlier + bytes > MAX_APPEND_BYTES {
+            let text =
+                format!("only {} MiB of messages may wait; let the agent catch up", MAX_APPEND_BYTES >> 20);
+            return Err(Error::failed("INBOX_FULL", text));
+        }
+        self.waiting.push(Waiting { message, queue, wakes: delivery != Delivery::Inject, bytes });
+        Ok(Item::event(SPLICED, splice))
     }
 
     /// Everything meant for the next step and, for the first step of a turn, one follow-up.
@@ -114,7 +114,7 @@ impl Inbox {
                 !claimed
             });
             if removed > 0 {
-                splices.push(self.splice(queue, 0, removed, Vec::new())?);
+                splices.push(Item::event(SPLICED, self.splice(queue, 0, removed, Vec::new())?));
             }
         }
         Ok(splices)
@@ -141,13 +141,10 @@ impl Inbox {
         start: usize,
         removed_count: usize,
         inserted: Vec<LoggedMessage>,
-    ) -> Result<Item> {
-        let mut kept = BTreeMap::<_, Vec<_>>::new();
-        for waiting in &self.waiting {
-            kept.entry(waiting.queue).or_default().push(LoggedMessage::new(&waiting.message)?);
-        }
-        let splice = Splice { target, start, removed_count, inserted, kept };
-        Ok(Item::event(SPLICED, serde_json::to_string(&splice).map_err(unreadable)?))
+    ) -> Result<String> {
+        let relative = !self.waiting.is_empty();
+        let splice = Splice { target, start, removed_count, inserted, relative, kept: Queues::new() };
+        serde_json::to_string(&splice).map_err(unreadable)
     }
 }
 

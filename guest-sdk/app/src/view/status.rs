@@ -1,7 +1,8 @@
 //! What holds of a session now, as opposed to what has happened in it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tenon_log::inbox::{self, Queue, Queues, Splice};
 use tenon_log::summary::{model_named, title};
 
 use super::{Prices, Tokens, Usage, items, joined, text};
@@ -30,6 +31,9 @@ pub struct Status {
     /// What the person has sent and no step has taken yet.
     pub queued: Vec<Queued>,
     pub usage: Usage,
+    /// All that waits, since a splice goes by position.
+    #[serde(skip)]
+    inbox: Queues<Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -127,7 +131,11 @@ impl Status {
             "plan/mode" => set(&mut self.plan_mode, data["active"] == true, Part::PlanMode),
             "todo/write" => set(&mut self.todos, items(&data["todos"]).map(Todo::of).collect(), Part::Todos),
             "goal/change" => set(&mut self.goal, Goal::of(data), Part::Goal),
-            "agent/inbox/spliced" => set(&mut self.queued, Queued::all(data), Part::Queued),
+            inbox::SPLICED => {
+                let before = std::mem::take(&mut self.inbox);
+                self.inbox = Splice::deserialize(data).map(|splice| splice.apply(before)).unwrap_or_default();
+                set(&mut self.queued, Queued::all(&self.inbox), Part::Queued)
+            }
             "job/registered" | "job/settled" => self.note_job(data, kind == "job/registered"),
             "subagent/catalog" | "tool-workflow/agent-start" => {
                 self.note_subagent(&data["childId"], data["label"].as_str(), true)
@@ -218,18 +226,15 @@ impl Goal {
 }
 
 impl Queued {
-    /// One splice has all that waits.
-    fn all(splice: &Value) -> Vec<Self> {
-        let queue = |name: &'static str| {
-            let inserted = items(&splice["inserted"]).filter(move |_| splice["target"] == name);
-            let typed =
-                items(&splice["kept"][name]).chain(inserted).filter(|it| it["source"]["kind"] == "user");
+    fn all(inbox: &Queues<Value>) -> Vec<Self> {
+        let of = |queue: Queue| {
+            let typed = inbox.get(&queue).into_iter().flatten().filter(|it| it["source"]["kind"] == "user");
             typed.map(move |message| Self {
                 id: text(&message["id"]),
                 text: joined(&message["content"], "text"),
-                steers: name == "next-step",
+                steers: queue == Queue::NextStep,
             })
         };
-        queue("next-step").chain(queue("next-turn")).collect()
+        of(Queue::NextStep).chain(of(Queue::NextTurn)).collect()
     }
 }
