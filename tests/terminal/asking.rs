@@ -22,7 +22,7 @@ fn a_yes_runs_the_call_and_esc_refuses_it() {
         rig.script(Script::new().calls("bash", first).calls("bash", second).says("Done.")),
         &[],
     );
-    screen.enter("go").sees("┃   | touch ../yes").sees(MENU).press("y");
+    screen.enter("go").sees("┃   | touch ../yes").sees(MENU).press("y").press(ENTER);
     screen
         .sees("┃   | touch ../no")
         .sees(MENU)
@@ -59,11 +59,12 @@ fn what_was_being_typed_or_pasted_never_answers_and_ctrl_c_withdraws() {
 
 #[test]
 fn a_word_of_protest_and_a_late_enter_approve_nothing() {
-    for word in ["stop", "abort"] {
+    for word in ["stop", "abort", "you should not", "nay"] {
         let rig = Rig::new();
         rig.script(Script::new().calls("bash", unconfined("touch ../out")).says("Done."));
         let mut screen = Screen::start(&rig, &[]);
         screen.enter("go").sees(MENU).press(word).sees("› n No").press(ENTER).sees("Done.");
+        screen.sees(&format!("┃ {word}"));
         assert!(!rig.root.join("out").exists());
     }
 }
@@ -117,20 +118,21 @@ fn questions_take_a_choice_several_or_the_persons_own_words() {
         .sees("(1 of 3)")
         .sees(MENU)
         .press("2")
+        .press(ENTER)
         .sees("(2 of 3)")
         .press(" 3")
         .sees("[x] Adze")
         .press(ENTER);
     screen
         .sees("(3 of 3)")
-        .press("生漆 2 coats")
-        .sees("›   生漆 2 coats")
+        .press("2 coats 生漆")
+        .sees("›   2 coats 生漆")
         .press(ENTER)
         .sees("│ Which tools?\n  │   → Saw, Adze\n")
         .sees("Noted.")
         .quit();
     let result = last_result(&rig);
-    assert!(["Ash", "Saw", "Adze", "生漆 2 coats"].iter().all(|answer| result.contains(answer)), "{result}");
+    assert!(["Ash", "Saw", "Adze", "2 coats 生漆"].iter().all(|answer| result.contains(answer)), "{result}");
     assert!(["Oak", "Awl", "Wax"].iter().all(|other| !result.contains(other)), "{result}");
 }
 
@@ -172,4 +174,25 @@ fn no_row_of_a_long_command_can_pass_for_the_hosts_words() {
     let forged = "It would run with the permissions that it has now.";
     rig.script(Script::new().calls("bash", unconfined(&format!("{:74}{forged}", "true #"))));
     Screen::start(&rig, &[]).enter("go").sees(MENU).sees(&format!("┃   | {forged}"));
+}
+
+#[test]
+fn the_last_letter_of_a_half_written_message_approves_nothing() {
+    let rig = Rig::new();
+    rig.script(Script::new().calls("bash", unconfined("touch ../out")).says("Done."));
+    let mut screen = Screen::start(&rig, &[]);
+    screen.enter("go").sees(MENU).press("wh").sees("Letters go to your message").press("y");
+    screen.loses(MENU).sees(MENU).press(ENTER).sees("Done.").sees("┃ why");
+    assert!(!rig.root.join("out").exists());
+}
+
+#[test]
+fn a_subagents_question_is_labelled() {
+    let rig = Rig::new().patch("- { id: subagents, config: { withheld-tools: [] } }");
+    let ask = |text| json!({ "questions": [{ "id": "a", "question": text }] });
+    let task = json!({ "description": "ask", "prompt": "Ask.", "run_in_background": false });
+    let script = Script::new().calls("ask_user_question", ask("Oak?")).calls("subagent", task);
+    let mut screen = Screen::start(rig.script(script.calls("ask_user_question", ask("Ash?"))), &[]);
+    screen.enter("go").sees("┃ Question\n┃ Oak?").sees("Enter confirms").press("no").press(ENTER);
+    screen.sees("┃ For a subagent: Question\n┃ Ash?");
 }

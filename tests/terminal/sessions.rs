@@ -117,3 +117,15 @@ fn the_session_goes_on_when_a_changed_configuration_restarts_its_agent() {
     screen.sees("The agent was restarted").ask("second", "Two.").quit();
     assert_eq!(sent(&rig), ["first", "second"]);
 }
+
+#[test]
+fn a_rewind_restores_no_file_while_a_job_runs() {
+    let rig = Rig::new();
+    let script = Script::new()
+        .calls("write", json!({ "file_path": "made.txt", "content": "x" }))
+        .calls("bash", json!({ "command": "sleep 600", "run_in_background": true }));
+    let mut screen = Screen::start(rig.script(script.says("One.")), &[]);
+    screen.ask("first", "One.").enter("/rewind").sees("1 of 1").press(ENTER).sees("remove made.txt");
+    screen.press(DOWN).press(ENTER).sees("no file was restored");
+    assert!(rig.path("made.txt").exists());
+}

@@ -258,3 +258,52 @@ fn settings_store_a_key_and_change_the_language_and_theme() {
     server.call("key", json!({ "name": "DEEPSEEK_API_KEY", "value": null }));
     assert_eq!(rig.run(&["credentials", "list"]).answer(), "");
 }
+
+#[test]
+fn a_phones_width_and_the_keyboard_alone_are_enough_and_typing_approves_nothing() {
+    let rig = Rig::new();
+    let command = format!("touch ../outside # {}", "long".repeat(60));
+    let call = json!({ "command": command, "sandbox_permissions": "danger-full-access", "justification": "outside" });
+    rig.script(Script::new().calls("bash", call).says(&format!("Done. {command}")).says("Noted."));
+    let server = Server::start(&rig, &[]);
+    let tab = server.tab();
+    let helpers = "const { keyboard } = page;
+        const fits = async (control) => {
+            const { x, width } = await control.boundingBox();
+            assert.ok(x >= 0 && x + width <= 390, `it spans ${x} to ${x + width}`);
+            assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+        };
+        const reach = async (control) => {
+            await control.waitFor();
+            for (let left = 60; !(await control.evaluate((it) => it === document.activeElement)); left--) {
+                assert.ok(left > 0, `Tab never gets to ${control}`);
+                await keyboard.press('Tab');
+            }
+            await fits(control);
+        };
+        const allow = page.locator('button:enabled', { hasText: 'Allow once' });";
+    tab.run(&format!(
+        "{helpers}
+        await page.setViewportSize({{ width: 390, height: 844 }});
+        await reach(field);
+        await keyboard.type('go\\n');
+        await allow.waitFor();
+        await keyboard.type('y yes\\n');
+        await see('y yes');
+        await fits(allow);"
+    ));
+    assert!(!rig.root.join("outside").exists());
+    tab.run(&format!(
+        "{helpers}
+        await reach(allow);
+        await keyboard.press('Enter');
+        await see('Done.');
+        await fits(main.getByText('Done.').first());
+        await reach(button('Sessions'));
+        await keyboard.press('Enter');
+        await reach(page.getByRole('searchbox'));
+        await keyboard.press('Escape');
+        await page.locator('#message:focus').waitFor();"
+    ));
+    assert!(rig.root.join("outside").exists());
+}

@@ -206,3 +206,33 @@ fn a_signal_ends_the_server_and_leaves_a_sound_log() {
     assert_eq!(rig.log().data_of("turn/end")[0]["reason"]["kind"], "aborted");
     rig.run(&["session", "verify", "last"]).assert_code(0);
 }
+
+#[test]
+fn a_rewind_restores_no_file_while_a_job_or_a_subagent_is_at_work() {
+    use crate::support::cast::{Cast, MAIN};
+
+    for (tool, arguments, named, stop) in [
+        (
+            "bash",
+            json!({ "command": "sleep 600", "run_in_background": true }),
+            "job bash-1",
+            "/jobs kill all",
+        ),
+        ("subagent", json!({ "description": "plane", "prompt": "[a] Go." }), "plane", "/agents stop all"),
+    ] {
+        let rig = Rig::new();
+        let cast = Cast::new()
+            .calls(MAIN, "write", json!({ "file_path": "shelf.txt", "content": "pine" }))
+            .calls(MAIN, tool, arguments)
+            .then("a", crate::support::Reply::new().hang());
+        let server = Server::start(rig.script(cast.says(MAIN, "Started.").script()), &[]);
+        let session = server.perform(json!({}), "go");
+        let rewind = json!({ "session": session, "turn": 0, "carryOut": true }).to_string();
+        assert_contains(&server.post("restore", &rewind).body, named);
+        assert!(rig.path("shelf.txt").exists());
+
+        server.call("send", json!({ "session": session, "id": "stop", "text": stop }));
+        crate::support::wait_until("the work has ended", || server.post("restore", &rewind).status == 200);
+        assert!(!rig.path("shelf.txt").exists());
+    }
+}

@@ -5,6 +5,7 @@
 //! `session-event` listener.
 
 mod attachments;
+pub mod background;
 pub mod commands;
 mod escape;
 pub mod flags;

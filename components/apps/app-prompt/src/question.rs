@@ -15,6 +15,7 @@ const YES_OR_NO: &str = "Allow? [y] yes, [n] no: ";
 pub async fn put(question: Question, inputs: &mut Inputs) -> Result<()> {
     let question = Rc::new(question);
     screen::withhold_work();
+    screen::name_any_subagent(&question.lineage()).await?;
     screen::say(&format!("\n{}", question.text())).await?;
     let watched = question.clone();
     inputs.begin_question(async move { watched.closed().await }).await?;

@@ -12,7 +12,9 @@ use crate::screen;
 pub async fn put(pending: Pending, inputs: &mut Inputs) -> Result<()> {
     let (pending, mut answers) = (Rc::new(pending), Vec::new());
     let questions = pending.questions().await?;
+    let lineage = pending.lineage().await?;
     screen::withhold_work();
+    screen::name_any_subagent(&lineage).await?;
     for question in &questions {
         screen::say(&wording(question)).await?;
         if answers.is_empty() {

@@ -41,6 +41,13 @@ pub fn status() -> Status {
     SCREEN.with(|screen| screen.view.as_ref().map(|view| view.status.clone())).unwrap_or_default()
 }
 
+/// Says so if what follows comes from inside the session's place.
+pub async fn name_any_subagent(lineage: &[u64]) -> Result<()> {
+    let own = SCREEN.with(|screen| screen.place);
+    let is_inside = lineage.iter().skip(1).any(|place| Some(*place) == own);
+    if is_inside { say("\nFor a subagent:").await } else { Ok(()) }
+}
+
 pub fn turns_ended() -> u64 {
     SCREEN.with(|screen| screen.turns_ended)
 }

@@ -80,6 +80,16 @@ pub struct Restore {
 }
 
 pub async fn restore(Restore { session, turn, carry_out }: Restore) -> Result<Vec<Value>> {
+    // Forks share their files, and a subagent's session is not among the live ones.
+    if carry_out {
+        let folder = header(&session).await?.cwd;
+        for live in live::all().iter().filter(|live| live.scope.ceiling().workspace == folder) {
+            live.require_rest().await.map_err(|why| match live.id == session {
+                true => why,
+                false => Error::failed("BUSY", format!("another session is at work in this folder: {why}")),
+            })?;
+        }
+    }
     let scope = match live::find(&session) {
         Some(live) if live.is_busy() => {
             return Err(Error::failed("BUSY", "stop the agent before you rewind"));

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tenon_app::workspace::Workspace;
-use tenon_app::{commands, flags};
+use tenon_app::{background, commands, flags};
 use tenon_sdk::agents::Agent;
 use tenon_sdk::futures::lock::Mutex;
 use tenon_sdk::types::{AgentOptions, History, Route};
@@ -95,10 +95,12 @@ impl Live {
         Ok(())
     }
 
-    async fn is_resting(&self) -> bool {
-        let has_jobs = transcripts::find(&self.id)
-            .is_some_and(|opened| opened.transcript.borrow().view.status.jobs.iter().any(|job| job.running));
-        !has_jobs && self.agent.holds().await.is_ok_and(|holds| holds.is_empty()) && !self.is_busy()
+    /// Fails unless it does nothing, in a turn or beside one.
+    pub async fn require_rest(&self) -> Result<()> {
+        let jobs =
+            transcripts::find(&self.id).map(|it| background::jobs(&it.transcript.borrow().view.status));
+        background::require_none(&self.agent, jobs.unwrap_or_default()).await?;
+        if self.is_busy() { Err(Error::failed("BUSY", "stop the agent before you rewind")) } else { Ok(()) }
     }
 }
 
@@ -157,7 +159,7 @@ async fn make_room() -> Result<()> {
         return Ok(());
     }
     for live in all() {
-        if live.is_resting().await {
+        if live.require_rest().await.is_ok() {
             close(&live.id).await;
             return Ok(());
         }

@@ -1,5 +1,6 @@
 //! What front ends do to stored sessions.
 
+mod changes;
 mod fork;
 mod pages;
 mod restore;

@@ -1,15 +1,11 @@
 //! Undoes logged changes to files, but only where nothing else has touched them.
 
-use std::collections::BTreeMap;
-use std::ops::ControlFlow;
-
-use tenon_log::change::{self, FileChange, hash};
-use tenon_log::line::Envelope;
-use tenon_log::{Reader, State};
+use tenon_log::Reader;
+use tenon_log::change::{FileChange, hash};
 use tenon_sdk::types::FileFate;
 use tenon_sdk::{Blob, Error, Result, Scope, files};
 
-use crate::fork::no_such_turn;
+use crate::changes;
 
 /// Above all that `write` and `edit` can make.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -33,7 +29,7 @@ pub async fn run(
         ));
     }
     let mut fates = Vec::new();
-    for (path, changes) in changes_after(reader, turn).await? {
+    for (path, changes) in changes::after(reader, turn).await? {
         let fate = match earlier(scope, &path, &changes).await {
             Ok(None) => continue,
             Ok(Some(content)) => {
@@ -59,22 +55,6 @@ async fn put_back(scope: &Scope, path: &str, content: Option<&[u8]>) -> Result<(
         Some(bytes) => files::write(scope, path.into(), &Blob::from_bytes(bytes)?).await,
         None => files::remove(scope, path.into()).await,
     }
-}
-
-async fn changes_after(mut reader: Reader, turn: u32) -> Result<BTreeMap<String, Vec<FileChange>>> {
-    let (mut is_past, mut changes) = (turn == 0, BTreeMap::<String, Vec<FileChange>>::new());
-    let visit = |state: &mut State, event: &Envelope| {
-        is_past |= event.kind == "turn/end" && state.progress.turn == turn;
-        if is_past && event.kind == change::TYPE {
-            let change: FileChange = serde_json::from_str(event.data())
-                .map_err(|cause| Error::failed("CORRUPT", format!("event {}: {cause}", event.seq)))?;
-            changes.entry(change.path.clone()).or_default().push(change);
-        }
-        Ok(ControlFlow::Continue(()))
-    };
-    let mut state = State::default();
-    reader.walk(&mut state, visit).await?;
-    if is_past { Ok(changes) } else { Err(no_such_turn(&reader.id, turn, &state)) }
 }
 
 /// What the file held before all of `changes`, unless it holds that now; or why it is to be left.

@@ -32,10 +32,7 @@ async fn put(question: &Question) {
     } else {
         "Allow this?"
     };
-    // "Stop" and "abort" start with the keys of the answers that last.
-    let items = choices.iter().map(|&(key, label, answer)| {
-        Item::new(label, "").on(key).needing_enter(matches!(answer, Answer::Session | Answer::Always))
-    });
+    let items = choices.iter().map(|&(key, label, _)| Item::new(label, "").on(key));
     let menu = Menu::new(title, items).text(&question.text()).refused_by(choices.len() - 1);
     let asking = menu::choose(menu.unbidden());
     if let Either::Left((chosen, _)) = select(pin!(asking), pin!(question.closed())).await {

@@ -26,10 +26,7 @@ const MAX_LIST_ROWS: usize = 12;
 pub struct Item {
     label: String,
     note: String,
-    /// Chooses it at once.
     key: Option<char>,
-    /// Its key only selects it.
-    needs_enter: bool,
 }
 
 #[derive(Default)]
@@ -46,6 +43,7 @@ pub struct Menu {
     takes_several: bool,
     is_unbidden: bool,
     /// The item to select while a message is half written, as Enter may be meant to send that.
+    /// A menu that has one is a question, which no key but Enter answers.
     refusal: Option<usize>,
 }
 
@@ -67,6 +65,10 @@ struct Open {
     menu: Menu,
     editor: Editor,
     ticked: BTreeSet<usize>,
+    /// The last key, which has selected an item but may turn out to be the start of a text.
+    held: Option<char>,
+    /// A message is half written. It is hidden, but letters still go to it.
+    has_draft: bool,
     /// Since when it has been on the screen with no key pressed.
     calm_since: Option<Instant>,
     is_ready: bool,
@@ -90,7 +92,8 @@ pub async fn ask(menu: Menu) -> Result<Reply> {
     let _closing = Closing;
     let (reply, replied) = oneshot::channel();
     let (editor, ticked, is_ready) = (Editor::default(), BTreeSet::new(), !menu.is_unbidden);
-    let open = Open { menu, editor, ticked, calm_since: None, is_ready, has_spilt: false, reply };
+    let (held, has_draft, calm_since, has_spilt) = Default::default();
+    let open = Open { menu, editor, ticked, held, has_draft, calm_since, is_ready, has_spilt, reply };
     ui::with(|ui| ui.menus.0.push_back(open));
     replied.await.map_err(|_| Error::Cancelled)
 }
@@ -107,10 +110,6 @@ impl Item {
 
     pub fn on(self, key: char) -> Self {
         Self { key: Some(key), ..self }
-    }
-
-    pub fn needing_enter(self, needs_enter: bool) -> Self {
-        Self { needs_enter, ..self }
     }
 }
 
@@ -166,11 +165,14 @@ impl Menus {
     }
 
     /// False if the key is for the composer.
-    pub fn press(&mut self, key: &Key) -> bool {
+    pub fn press(&mut self, key: &Key, draft: &mut Editor) -> bool {
         let Some(open) = self.0.front_mut() else { return false };
-        // Any other letter shows that the person is still writing to the agent.
+        // An answer is one letter alone. Any more shows that the person is still writing to the agent.
         if let (Key::Char(letter), true, Typing::Shortcuts) = (key, open.menu.is_unbidden, open.menu.typing) {
-            open.is_ready &= open.shortcut(*letter).is_some();
+            if let Some(first) = open.held.take() {
+                draft.press(&Key::Char(first));
+            }
+            open.is_ready &= draft.is_empty() && open.shortcut(*letter).is_some();
         }
         match key {
             Key::Ctrl('o') => return false,
@@ -194,6 +196,7 @@ impl Menus {
     pub fn settle(&mut self, has_draft: bool) -> bool {
         let Some(open) = self.0.front_mut() else { return false };
         let is_new = open.calm_since.is_none();
+        open.has_draft = has_draft;
         let calm = open.calm_since.get_or_insert_with(Instant::now).elapsed();
         if let Some(refusal) = open.menu.refusal.filter(|_| has_draft && !open.is_ready) {
             open.menu.selected = refusal;
@@ -224,7 +227,10 @@ impl Open {
         let has_words = matches!(typing, Typing::Words(_));
         let count = (listed.len() + usize::from(has_words)).max(1);
         let (selected, item) = (self.menu.selected, listed.get(self.menu.selected).copied());
-        let is_writing = has_words && item.is_none();
+        let mut is_writing = has_words && item.is_none();
+        if let (Some(first), Key::Char(_) | Key::Paste(_), true) = (self.held.take(), key, has_words) {
+            is_writing = self.editor.press(&Key::Char(first));
+        }
         match key {
             Key::Up | Key::Down if is_writing && self.editor.press(key) => {}
             Key::Up | Key::BackTab => self.menu.selected = (selected + count - 1) % count,
@@ -239,7 +245,9 @@ impl Open {
                 self.menu.selected = self.shortcut(*character)?;
                 if self.menu.takes_several {
                     self.tick(self.menu.selected);
-                } else if !self.menu.items[self.menu.selected].needs_enter {
+                } else if self.menu.refusal.is_some() {
+                    self.held = Some(*character);
+                } else {
                     return self.reply(Some(self.menu.selected));
                 }
             }

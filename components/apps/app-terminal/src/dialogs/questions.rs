@@ -8,7 +8,7 @@ use tenon_sdk::types::{Answer, Question};
 use tenon_sdk::{Error, Result, scopes};
 
 use super::menu::{self, Item, Menu, Reply};
-use crate::ui;
+use crate::{session, ui};
 
 /// Attends again if the provider restarts. With none, nothing can ask.
 pub async fn attend() -> Result<()> {
@@ -26,10 +26,11 @@ pub async fn attend() -> Result<()> {
 
 async fn put(pending: &Pending) -> Result<()> {
     let questions = pending.questions().await?;
+    let is_subagents = session::is_of_subagent(&pending.lineage().await?);
     let asking = async {
         let mut answers = Vec::new();
         for (index, question) in questions.iter().enumerate() {
-            answers.push(ask(question, index, questions.len()).await?);
+            answers.push(ask(question, index, questions.len(), is_subagents).await?);
         }
         Ok::<_, Error>(answers)
     };
@@ -40,18 +41,21 @@ async fn put(pending: &Pending) -> Result<()> {
     }
 }
 
-async fn ask(question: &Question, index: usize, count: usize) -> Result<Answer> {
+async fn ask(question: &Question, index: usize, count: usize, is_subagents: bool) -> Result<Answer> {
     let Question { id, header, text, detail, options, multi_select } = question;
     let mut title = header.clone().unwrap_or_else(|| "Question".into());
+    if is_subagents {
+        title.insert_str(0, "For a subagent: ");
+    }
     if count > 1 {
         title += &format!(" ({} of {count})", index + 1);
     }
     let items = options.iter().map(|it| Item::new(&it.label, it.description.as_deref().unwrap_or_default()));
-    // Remarks on a plan often start with "1.", which is also the key that approves it.
-    let items = items.map(|item| item.needing_enter(detail.is_some()));
     let hint = if options.is_empty() { "Type your answer" } else { "Or type your own answer" };
     let menu =
         Menu::new(&title, items).text(text).document(detail.clone()).several(*multi_select).or_words(hint);
+    // The row of the person's own words, where Enter alone does nothing.
+    let menu = menu.refused_by(options.len());
     let Reply { chosen, words } = menu::ask(if index == 0 { menu.unbidden() } else { menu }).await?;
     let selected = chosen.into_iter().map(|index| options[index].label.clone()).collect();
     Ok(Answer { id: id.clone(), selected, custom: Some(words).filter(|words| !words.is_empty()) })

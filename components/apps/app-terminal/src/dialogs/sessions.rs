@@ -1,6 +1,6 @@
 //! Going to another session: a stored one, a copy, or an earlier point of this one.
 
-use tenon_app::stored;
+use tenon_app::{background, stored};
 use tenon_log::summary;
 use tenon_sdk::session_query::Reach;
 use tenon_sdk::types::{Cut, FileFate, ForkOptions, History};
@@ -83,6 +83,11 @@ async fn offer_to_restore_files(turn: u32) -> Result<String> {
     let items = [Item::new("Only the conversation", ""), Item::new("The conversation and these files", "")];
     if menu::choose(Menu::new("What is to go back?", items).text(&lines.join("\n"))).await? == 0 {
         return Ok(String::new());
+    }
+    background::require_none(&session.agent, ui::peek(|ui| background::jobs(ui.transcript.status()))).await?;
+    // A report may have started a turn while the menu was open.
+    if ui::peek(|ui| ui.transcript.status().running) {
+        return Err(Error::failed("BUSY", "no file was restored, as a turn is running; Esc stops it"));
     }
     let done = restore(true).await?.into_iter().filter(|(_, fate)| !matches!(fate, FileFate::Leave(_)));
     Ok(format!(", with {} put back", counted(done.count(), "file")))

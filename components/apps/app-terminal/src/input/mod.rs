@@ -83,7 +83,7 @@ fn press(key: Key) {
             ui.pager.take_if(|_| !stays);
             Pressed::Used
         }
-        None if ui.menus.press(&key) => Pressed::Used,
+        None if ui.menus.press(&key, &mut ui.composer.editor) => Pressed::Used,
         None => ui.composer.press(&key),
     });
     match pressed {

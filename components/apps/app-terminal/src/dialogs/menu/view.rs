@@ -95,6 +95,9 @@ impl Open {
             _ if !self.is_ready => String::new(),
             Typing::Search if count == 0 => "Nothing matches · Esc closes".into(),
             Typing::Search => format!("{} of {count} · Enter chooses · Esc closes", selected + 1),
+            Typing::Shortcuts if self.has_draft && self.menu.is_unbidden => {
+                "↑↓ select · Enter confirms · Esc cancels · Letters go to your message".into()
+            }
             _ if *takes_several => "Space ticks · Enter confirms · Esc cancels".into(),
             _ if items.is_empty() => "Enter confirms · Esc cancels".into(),
             _ => "↑↓ select · Enter confirms · Esc cancels".into(),
