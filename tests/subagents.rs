@@ -447,3 +447,58 @@ fn a_report_outlasts_a_turn_that_ends_before_its_first_step() {
     assert_eq!(told.matches("It was stopped: the session was closed.").count(), 1, "{told}");
     assert!(!told.contains("forbidden"));
 }
+
+#[test]
+fn a_subagent_that_ends_its_turn_waits_for_its_job_unless_it_kills_it() {
+    let rig = Rig::new();
+    let job = |command| json!({ "command": command, "run_in_background": true });
+    let go = rig.path("go");
+    let cast = Cast::new()
+        .calls(MAIN, "subagent", awaited("a", json!({})))
+        .calls("a", "bash", job("until [ -e go ]; do sleep 0.05; done; sleep 0.5; touch built"))
+        .calls("a", "bash", job("sleep 600"))
+        .says("a", "Waiting.")
+        .calls("a", "job_kill", json!({ "job_id": "bash-2" }))
+        .then_with("a", move |_| {
+            std::fs::write(go, "").unwrap();
+            text("Waiting.")
+        })
+        .says("a", "Built.");
+    let run = play(&rig, cast, &[]);
+    assert_eq!(results_of(&run, MAIN), ["Built."]);
+    assert_eq!(last_of(&run, "a").user_text().matches("Your report is held back").count(), 1);
+    assert!(rig.path("built").exists());
+}
+
+#[test]
+fn a_misspelt_tool_is_refused_with_the_names_that_there_are() {
+    let role = |more: &str| json!({ "summary": "Reads.", "tools": ["read", "Grep"], more: "code" });
+    let rig = configured(json!({ "agents": { "reader": role("instructions"), "coder": role("preset") } }));
+    let cast = Cast::new()
+        .calls(MAIN, "subagent", awaited("a", json!({ "tools": ["read", "Grep"] })))
+        .calls(MAIN, "subagent", awaited("a", json!({ "agent": "reader" })))
+        .calls(MAIN, "subagent", awaited("a", json!({ "agent": "coder" })))
+        .calls(MAIN, "subagent", awaited("a", json!({ "tools": ["Grep*"] })));
+    let results = results_of(&play(&rig, cast, &[]), MAIN);
+    assert!(results.iter().all(|result| result.contains("name [\"Grep")), "{results:#?}");
+    assert_contains(&results[0], "glob, grep");
+}
+
+#[test]
+fn a_rewind_also_undoes_what_subagents_wrote_since() {
+    let rig = Rig::new();
+    let write = |path, content| json!({ "file_path": path, "content": content });
+    let cast = Cast::new().calls(MAIN, "subagent", awaited("a", json!({})));
+    play(&rig, cast.calls("a", "write", write("early", "kept")).says("a", "Written."), &[]);
+    let cast = Cast::new()
+        .calls(MAIN, "write", write("shared", "one"))
+        .calls(MAIN, "subagent", awaited("b", json!({})))
+        .calls("b", "read", json!({ "file_path": "shared" }))
+        .calls("b", "write", write("shared", "two"))
+        .calls("b", "write", write("late", "gone"));
+    play(&rig, cast.says("b", "Written."), &["--continue"]);
+    assert_eq!(rig.read("shared"), "two");
+
+    rig.run(&["session", "rewind", "last", "--turn", "1", "--files", "--yes"]).assert_code(0);
+    assert_eq!(["early", "shared", "late"].map(|name| rig.path(name).exists()), [true, false, false]);
+}

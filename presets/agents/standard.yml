@@ -119,8 +119,13 @@
   optional: true
   grants:
     provide: [tenon:agent/jobs]
-    listen: [tenon:agent/tool-guard, tenon:agent/agent-closing]
-    import: [tenon:agent/shell-processes, tenon:agent/inbox, tenon:agent/session-reader, tenon:agent/session-writer]
+    listen: [tenon:agent/tool-guard, tenon:agent/turn-stopping, tenon:agent/agent-closing]
+    import:
+      - tenon:agent/shell-processes
+      - tenon:agent/inbox
+      - tenon:agent/agent-scopes
+      - tenon:agent/session-reader
+      - tenon:agent/session-writer
     allow: { append: ["job/*"] }
 
 - id: tool-terminal
@@ -159,6 +164,7 @@
       - tenon:agent/agents
       - tenon:agent/inbox
       - tenon:agent/agent-tools
+      - tenon:agent/tools
       - tenon:agent/fs
       - tenon:agent/llm-models
       - tenon:agent/session-reader

@@ -195,3 +195,22 @@ fn in_plan_mode_no_written_plugin_is_kept() {
     assert!(!run.tool_results()[0].is_error);
     assert_contains(&run.tool_texts()[1], "plan mode is on");
 }
+
+#[test]
+fn a_goal_goes_on_once_its_subagent_is_stopped() {
+    use crate::support::cast::{Cast, MAIN};
+
+    let rig = Rig::new();
+    let cast = Cast::new()
+        .calls(MAIN, "subagent", json!({ "description": "errand", "prompt": "[a] Go." }))
+        .then("a", Reply::new().hang())
+        .says(MAIN, "Waiting.")
+        .calls(MAIN, "update_goal", json!({ "goal_id": "goal-1", "revision": 1, "action": "complete" }));
+    let mut person = Person::at(rig.script(cast.says(MAIN, "Done.").script()), &[]);
+    person.does("/goal finish");
+    rig.model.wait_for_requests(3);
+    person.does("idle");
+    assert_contains(&person.does("/agents stop all"), "The goal goes on");
+    person.does("settled");
+    assert_contains(&person.does("/goal"), "complete");
+}

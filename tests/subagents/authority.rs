@@ -39,7 +39,7 @@ fn read_only_and_the_tool_list_hold_for_all_that_a_subagent_starts() {
         .calls(
             "a",
             "subagent",
-            awaited("b", json!({ "agent": "coder", "tools": ["run_code", "write", "bash"] })),
+            awaited("b", json!({ "agent": "coder", "tools": ["run_code", "write", "bash*"] })),
         )
         .calls("b", "run_code", json!({ "code": program }))
         .says("b", "Tried.")
@@ -131,6 +131,7 @@ fn a_subagents_request_for_more_is_put_to_the_person() {
     let mut terminal = Terminal::start(rig.script(cast.script()), &[]);
     terminal
         .enter("go")
+        .expect("For a subagent:")
         .expect("allowed.txt")
         .answer("y")
         .expect("refused.txt")

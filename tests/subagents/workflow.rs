@@ -97,8 +97,10 @@ fn a_background_workflow_reports_later_or_is_interrupted_with_its_agents() {
             in_background("await agent('[a] Hang.', { label: 'do a' }); await agent('[x] No.')"),
         )
         .opens("a", &asked, text("Thinking").hang())
-        .awaits(MAIN, &asked, |_| {
-            Reply::new().call("interrupt_agent", json!({ "agent_id": "workflow-call_1_0" }))
+        .awaits(MAIN, &asked, |request| {
+            let started = request.tool_results().remove(0).text;
+            let id = started.split([' ', '.']).find(|word| word.starts_with("workflow-")).unwrap();
+            Reply::new().call("interrupt_agent", json!({ "agent_id": id }))
         })
         .calls(MAIN, "workflow", in_background("return 'Got ' + await agent('[b] Go.')"))
         .opens(MAIN, &idle, text("Waiting."))
@@ -138,4 +140,22 @@ fn ralph_gives_each_round_a_fresh_agent_and_the_last_note() {
     assert_contains(&second.user_text(), "Two tests left.");
     assert!(!second.text.contains("Private thoughts."));
     assert!(!play(&Rig::new(), Cast::new(), &[]).last_request().tool_names().contains(&"ralph"));
+}
+
+#[test]
+fn workflows_whose_calls_have_one_id_have_two() {
+    let rig = Rig::new();
+    let script =
+        || crate::support::Script::new().calls("workflow", workflow("return 1")).says(&"Done. ".repeat(2000));
+    rig.ask(script(), "go").assert_code(0);
+    rig.script(crate::support::Script::new().says("A summary.")).run(&["run", "--continue", "/compact"]);
+    // A new server numbers its calls from the start again, and the first call has left the surface.
+    let model = crate::support::Model::start();
+    let rig = rig.env("DEEPSEEK_BASE_URL", model.url());
+    model.follow(script());
+    rig.run(&["run", "--continue", "again"]).assert_code(0);
+    let log = rig.log();
+    let (calls, runs) = (log.data_of("tool/call"), log.data_of("tool-workflow/run-start"));
+    assert_eq!(calls[0]["callId"], calls[1]["callId"]);
+    assert_ne!(runs[0]["runId"], runs[1]["runId"]);
 }

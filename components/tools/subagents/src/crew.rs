@@ -11,6 +11,7 @@ use tenon_sdk::futures::future::{Either, select};
 use tenon_sdk::futures::lock::Mutex;
 use tenon_sdk::types::{Definition, Message, Output, ToolSchema, TurnEnd};
 use tenon_sdk::{Error, PerAgent, Result, Scope, agent_tools};
+use uuid::Uuid;
 
 use crate::report::Report;
 use crate::roster::Seat;
@@ -53,14 +54,13 @@ impl Crew {
     /// It must return once the crew's scope is cancelled.
     pub async fn launch<Work: Future<Output = Result<String>> + 'static>(
         call: &Scope,
-        call_id: &str,
         name: &str,
         lead: impl FnOnce(Rc<Self>) -> Work + 'static,
     ) -> Result<Rc<Task>> {
         subagent::check_depth(call).await?;
         let seat = Seat::reserve(call, "workflow").await?;
         let (scope, canceller) = seat.scope.nest();
-        let (id, name) = (format!("workflow-{call_id}"), subagent::label_of(name));
+        let (id, name) = (format!("workflow-{}", Uuid::new_v4()), subagent::label_of(name));
         let (size, (release, free)) = (config().max_active, mpsc::unbounded());
         (0..size).for_each(|_| _ = release.unbounded_send(()));
         let (free, started) = (Mutex::new(free), Cell::new(0));

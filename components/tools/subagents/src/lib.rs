@@ -11,6 +11,7 @@ mod report;
 mod roster;
 mod subagent;
 mod task;
+mod tool_names;
 mod workflow;
 
 use std::rc::Rc;
@@ -58,8 +59,8 @@ impl exports::tool::Guest for Subagents {
             manage::SEND => manage::send(scope, arguments(&call)?).await,
             manage::INTERRUPT => manage::interrupt(scope, arguments(&call)?).await,
             manage::LIST => manage::list(scope, arguments(&call)?).await,
-            workflow::NAME => workflow::start(scope, arguments(&call)?, call.id).await,
-            ralph::NAME => ralph::start(scope, arguments(&call)?, call.id).await,
+            workflow::NAME => workflow::start(scope, arguments(&call)?).await,
+            ralph::NAME => ralph::start(scope, arguments(&call)?).await,
             crew::STRUCTURED_OUTPUT => crew::take_output(scope, arguments(&call)?),
             name => Err(Error::failed("UNKNOWN_TOOL", format!("this plugin has no tool `{name}`"))),
         }

@@ -50,14 +50,14 @@ pub fn definition() -> Definition {
     define::<Args>(NAME, DESCRIPTION, false)
 }
 
-pub async fn start(call: &Scope, args: Args, call_id: String) -> Result<Output> {
+pub async fn start(call: &Scope, args: Args) -> Result<Output> {
     let Args { objective, max_rounds, run_in_background } = args;
     let rounds = max_rounds.unwrap_or(DEFAULT_ROUNDS);
     if objective.trim().is_empty() || !(1..=MAX_ROUNDS).contains(&rounds) {
         return Err(invalid(format!("give an objective, and from 1 to {MAX_ROUNDS} rounds")));
     }
     let name = format!("ralph: {objective}");
-    let task = Crew::launch(call, &call_id, &name, move |crew| repeat(crew, objective, rounds)).await?;
+    let task = Crew::launch(call, &name, move |crew| repeat(crew, objective, rounds)).await?;
     task.answer(call, run_in_background == Some(true)).await
 }
 

@@ -12,7 +12,7 @@ use tenon_sdk::{Error, Result, Scope, fs, llm_models, places, session_reader};
 use crate::config::Role;
 use crate::report::Report;
 use crate::task::{Order, Orders, note};
-use crate::{config, crew, delegate, invalid, manage, ralph, workflow};
+use crate::{config, crew, delegate, invalid, manage, ralph, tool_names, workflow};
 
 const MAX_LABEL_CHARS: usize = 80;
 /// The source of what a parent says. It is not `user`, which stands for a person.
@@ -68,11 +68,17 @@ impl Subagent {
             Some(path) => Some(folder(parent, path).await?),
             None => None,
         };
+        let wanted = wanted_tools(tools, role.tools.clone())?;
+        // The tools of another preset are known only from inside it.
+        let has_own_preset = role.preset.is_some();
+        if !has_own_preset {
+            tool_names::check(parent, wanted.as_deref().unwrap_or_default()).await?;
+        }
         let options = ChildOptions {
             label: label_of(if label.trim().is_empty() { &prompt } else { &label }),
             forked,
             route: route(parent, model, &role).await?,
-            tools: tool_limit(parent, tools, role.tools, forked).await?,
+            tools: tool_limit(parent, wanted.clone(), forked).await?,
             read_only: read_only || role.read_only,
             provider: role.provider,
             preset: role.preset,
@@ -82,6 +88,12 @@ impl Subagent {
         let task = from_parent(format!("<system-reminder>\n{briefing}\n</system-reminder>\n{prompt}"));
         let agent = agents::start_child(parent, options).await.map_err(name_roles)?;
         let subagent = Self::new(agent).await?;
+        if has_own_preset
+            && let Err(error) = tool_names::check(&subagent.scope, &wanted.unwrap_or_default()).await
+        {
+            subagent.close().await;
+            return Err(error);
+        }
         if let Some(cwd) = cwd {
             places::set_directory(&subagent.scope, &cwd)?;
             let change = json!({ "cwd": cwd, "workspace": parent.ceiling().workspace });
@@ -199,23 +211,24 @@ pub async fn check_depth(parent: &Scope) -> Result<u32> {
     })
 }
 
-async fn tool_limit(
-    parent: &Scope,
-    asked: Option<Vec<String>>,
-    of_role: Option<Vec<String>>,
-    forked: bool,
-) -> Result<ToolLimit> {
-    let mut except = config().withheld_tools.clone();
-    if check_depth(parent).await? == 0 {
-        except.extend(DELEGATING.map(String::from));
-    }
+fn wanted_tools(asked: Option<Vec<String>>, of_role: Option<Vec<String>>) -> Result<Option<Vec<String>>> {
     // Models fill an optional list with `[]`.
     let asked = asked.filter(|tools| !tools.is_empty());
     if asked.is_some() && of_role.is_some() {
         return Err(invalid("this agent has a fixed set of tools; leave `tools` out"));
     }
-    let mut only = asked.or(of_role);
+    Ok(asked.or(of_role))
+}
+
+async fn tool_limit(parent: &Scope, mut only: Option<Vec<String>>, forked: bool) -> Result<ToolLimit> {
+    let mut except = config().withheld_tools.clone();
+    if check_depth(parent).await? == 0 {
+        except.extend(DELEGATING.map(String::from));
+    }
     if let Some(only) = &mut only {
+        if only.iter().any(|name| tool_names::is_mcp(name)) {
+            only.extend(tool_names::MCP_ON_DEMAND.map(String::from));
+        }
         only.extend([manage::SEND, crew::STRUCTURED_OUTPUT].map(String::from));
     }
     Ok(ToolLimit { only, except, stays_listed: forked })

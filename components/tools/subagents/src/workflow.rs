@@ -64,14 +64,14 @@ pub fn definition() -> Definition {
     define::<Args>(NAME, DESCRIPTION, false)
 }
 
-pub async fn start(call: &Scope, args: Args, call_id: String) -> Result<Output> {
+pub async fn start(call: &Scope, args: Args) -> Result<Output> {
     let Args { script, meta, args, run_in_background } = args;
     let lead = |crew: Rc<Crew>| async move {
         let program =
             SCRIPTS.add(&crew.scope, Run { crew: crew.clone(), args: args.unwrap_or_default().into() });
         program.report(crew.scope.until_cancelled(SCRIPTS.run(&program, &script)).await.flatten())
     };
-    let task = Crew::launch(call, &call_id, &meta.name, lead).await?;
+    let task = Crew::launch(call, &meta.name, lead).await?;
     task.answer(call, run_in_background == Some(true)).await
 }
 

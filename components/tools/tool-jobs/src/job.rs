@@ -23,10 +23,14 @@ pub enum Killer {
     SessionEnd,
     /// Entering or leaving it ends the agent's sandbox.
     PlanMode,
+    /// A subagent has waited too long for it.
+    Patience,
 }
 
 pub struct Job {
     pub id: String,
+    /// Its agent is a subagent, and stays until it has ended.
+    pub is_awaited: Cell<bool>,
     label: String,
     /// The fields that both of its events have.
     facts: Value,
@@ -63,6 +67,7 @@ impl Job {
         let held = Some(process.clone()).into();
         let job = Rc::new(Self {
             id,
+            is_awaited: Cell::new(false),
             label,
             facts,
             started_ms,
@@ -98,6 +103,7 @@ impl Job {
                 ("killed", "teardown", "killed as its session closed".to_owned())
             }
             (Some((Killer::PlanMode, _)), _) => ("killed", "kill", "killed as plan mode changed".to_owned()),
+            (Some((Killer::Patience, _)), _) => ("killed", "kill", "killed, as it took too long".to_owned()),
             (None, Ok(ShellExit::Code(code))) => ("completed", "producer", format!("exit code {code}")),
             (None, Ok(ShellExit::Signal(signal))) => {
                 ("killed", "producer", format!("killed by signal {signal}"))
@@ -130,7 +136,10 @@ impl Job {
         let delivery = match killer {
             None if Rc::strong_count(&self.waiters) == 1 => Delivery::Steer,
             None | Some(Killer::Model) => return Ok(()),
-            Some(Killer::User | Killer::SessionEnd | Killer::PlanMode) => Delivery::Inject,
+            Some(Killer::User | Killer::PlanMode | Killer::Patience) if self.is_awaited.get() => {
+                Delivery::Steer
+            }
+            Some(_) => Delivery::Inject,
         };
         let has_output = self.rest.borrow().is_some() && killer != Some(Killer::SessionEnd);
         let hint = if has_output { " `job_output` has what it printed." } else { "" };
@@ -156,7 +165,7 @@ impl Job {
         Ok(())
     }
 
-    async fn settled(&self) {
+    pub async fn settled(&self) {
         self.changes.until(|| (!self.is_running()).then_some(())).await;
     }
 

@@ -3,9 +3,10 @@
 mod job;
 mod roster;
 mod tools;
+mod waiting;
 
 use tenon_sdk::serde_json::{self, Value};
-use tenon_sdk::types::ToolCall;
+use tenon_sdk::types::{Message, ToolCall};
 use tenon_sdk::{Error, NoConfig, Plugin, Result, Scope, command_registry, consent, exports, keep, plugins};
 
 use crate::job::Killer;
@@ -15,8 +16,8 @@ struct Jobs;
 tenon_sdk::plugin!(
     Jobs,
     tools: [tools::JobOutput, tools::JobList, tools::JobKill],
-    exports: [jobs, command, tool_guard, agent_closing],
-    optional: [shell_processes, inbox],
+    exports: [jobs, command, tool_guard, turn_stopping, agent_closing],
+    optional: [shell_processes, inbox, agent_scopes],
 );
 
 impl Plugin for Jobs {
@@ -67,6 +68,12 @@ impl exports::tool_guard::Guest for Jobs {
             return Err(Error::Denied(why.into()));
         }
         Ok(())
+    }
+}
+
+impl exports::turn_stopping::Guest for Jobs {
+    async fn stopping(scope: &Scope) -> Result<Option<Message>> {
+        waiting::stopping(scope).await
     }
 }
 
