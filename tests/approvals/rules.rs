@@ -307,3 +307,11 @@ fn rules_that_break_while_running_leave_the_last_good_ones() {
     assert!(!rig.path("marker").exists());
     assert_eq!(rig.read("../patch-1.yml"), mistaken);
 }
+
+#[test]
+fn a_rule_that_was_pasted_with_a_no_break_space_still_denies() {
+    let rig = Rig::new().patch("- { id: permissions, config: { deny: [{ command: touch\u{a0}a }] } }");
+    let script = crate::support::Script::new().calls("bash", json!({ "command": "touch a" })).says("Done.");
+    assert_contains(&rig.ask(script, "go").tool_texts()[0], "the user's rules deny it");
+    assert!(!rig.path("a").exists());
+}

@@ -88,6 +88,8 @@ fn a_mistake_in_a_guard_stops_the_agent_and_any_other_costs_only_its_entry() {
     for (groups, cause) in [
         (json!({ "command": "true" }), "it is not a list; write [{"),
         (json!([{ "matcher": "Bash(", "hooks": [handler] }]), "its matcher \"Bash(\" is not a regular"),
+        (json!([{ "matcher": "Bash(rm *)", "hooks": [handler] }]), "give the rule as the hook's `if`"),
+        (json!([{ "matcher": "Bash｜Edit", "hooks": [handler] }]), "not ASCII"),
         (json!([{ "matcher": "Bash", "command": "true" }]), "it needs the shape"),
         (json!([{ "hooks": [{ "type": "command", "comand": "true" }] }]), "it has no `command`"),
     ] {

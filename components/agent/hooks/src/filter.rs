@@ -18,6 +18,17 @@ impl Matcher {
         if text.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c)) {
             return Ok(Self::Names(text.split(['|', ',']).map(|name| name.trim().to_owned()).collect()));
         }
+        // These are regular expressions, but ones that no name can match.
+        if !text.is_ascii() {
+            return Err(format!("its matcher {text:?} has a character that is not ASCII; type it again"));
+        }
+        if let Some((tool @ ("Bash" | "Read" | "Edit" | "Write" | "WebFetch"), _)) = text.split_once('(')
+            && text.ends_with(')')
+        {
+            return Err(format!(
+                "its matcher {text:?} is a rule; write {tool:?}, and give the rule as the hook's `if`"
+            ));
+        }
         let invalid = |error| {
             format!("its matcher {text:?} is not a regular expression that Tenon takes ({error}); rewrite it")
         };

@@ -148,7 +148,8 @@ impl Display for Rule {
 }
 
 fn command_pattern(text: &str, allows: bool) -> Result<Words, &'static str> {
-    match command::literal(text) {
+    // Text from a web page has no-break spaces, with which a rule would match nothing.
+    match command::literal(&text.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ")) {
         None => Err(
             "`command` is the first words of one command, with no wildcards or operators, such as git push",
         ),

@@ -52,6 +52,11 @@ pub fn read_all(of_row: &Map<String, Value>) -> Vec<Rc<Entry>> {
         for (name, value) in servers {
             if !names.contains(&name) && value["disabled"] != true {
                 match Entry::deserialize(value) {
+                    Ok(entry) if entry.extension_to_language.is_empty() => {
+                        warn!(
+                            "the language server {name:?} in {source} is ignored: `extensionToLanguage` is empty"
+                        );
+                    }
                     Ok(entry) => entries.push(Rc::new(Entry { name: name.clone(), ..entry })),
                     Err(error) => warn!("the language server {name:?} in {source} is ignored: {error}"),
                 }
