@@ -124,3 +124,13 @@ fn the_runtime_does_not_link_the_agent_package() {
     }
     assert!(check(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()) > 10);
 }
+
+#[test]
+fn help_for_a_reader_that_has_gone_is_no_error() {
+    let rig = Rig::new();
+    for profile in ["acp", "demo", "headless", "plain", "replay", "sdk", "session", "terminal", "web"] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let run = rig.start(rig.command(&["--profile", profile, "--help"]).stdout(closed)).finish();
+        assert_eq!((run.code, run.stderr.as_str()), (Some(0), ""), "{profile}");
+    }
+}

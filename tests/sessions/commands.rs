@@ -86,6 +86,16 @@ fn show_gives_the_timeline_and_what_was_used() {
 }
 
 #[test]
+fn show_estimates_an_image_as_compaction_does_whatever_its_size() {
+    let rig = Rig::new();
+    rig.write("shot.gif", [&b"GIF89a\x02\0\x03\0"[..], &[0; 60_000]].concat());
+    rig.script(Script::new().says("A dot.")).run(&["run", "--image", "shot.gif", "look"]).assert_code(0);
+    let shown = json_lines(&rig, &["show", "last"]).remove(0);
+    let tokens = shown["totals"]["context"]["user"]["estimatedTokens"].as_u64().unwrap();
+    assert!((1600..1700).contains(&tokens), "{tokens}");
+}
+
+#[test]
 fn the_prompt_of_a_step_is_what_the_model_was_sent_even_after_a_replacement() {
     let rig = with_scribe("replace: [user/message]");
     let (id, [first, _]) = two_turns(&rig);

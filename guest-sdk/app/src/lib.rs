@@ -8,6 +8,7 @@ mod attachments;
 pub mod background;
 pub mod commands;
 mod escape;
+pub mod family;
 pub mod flags;
 pub mod fuzzy;
 mod happening;
@@ -21,6 +22,7 @@ pub mod view;
 mod watch;
 pub mod workspace;
 
+use tenon_sdk::console::{self, Channel};
 use tenon_sdk::types::{AgentOptions, Message};
 use tenon_sdk::{Error, Result};
 
@@ -43,19 +45,18 @@ pub enum Style {
 
 /// Returns the exit code. `task` is a future so that a signal can end the wait for standard input.
 pub async fn run(style: Style, options: AgentOptions, task: impl Future<Output = Result<String>>) -> u8 {
-    run_message(style, options, async { Ok(Message::user("user", task.await?)) }).await
-}
-
-/// As [`run`], for a task that is more than text.
-pub async fn run_message(
-    style: Style,
-    options: AgentOptions,
-    task: impl Future<Output = Result<Message>>,
-) -> u8 {
-    run_task(style, options, task).await
+    run_task(style, options, async { Ok(Message::user("user", task.await?)) }).await
 }
 
 /// Reports bad usage or configuration, and returns its exit code.
 pub async fn refuse(style: Style, error: Error) -> u8 {
     Outcome::not_started(error).report(style, &Answer::Text(String::new())).await
+}
+
+/// Writes [`printable`] text to standard output. A reader that has gone, as `head` does, is no error.
+pub async fn print(text: &str) -> Result<()> {
+    match console::write(Channel::Stdout, printable(text)).await {
+        Err(error) if error.code() == "CLOSED" => Ok(()),
+        written => written,
+    }
 }

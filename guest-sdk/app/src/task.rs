@@ -7,7 +7,7 @@ use tenon_sdk::agents::{self, Agent};
 use tenon_sdk::console::{self, Signal};
 use tenon_sdk::futures::future::{Either, pending, select};
 use tenon_sdk::types::{AgentOptions, Delivery, Message, TurnEnd};
-use tenon_sdk::{Error, Result, scopes, timers};
+use tenon_sdk::{Error, Result, scopes};
 
 use crate::watch::Watch;
 use crate::{Outcome, Style, commands, outcome};
@@ -138,8 +138,7 @@ async fn end_promptly(watch: Watch, outcome: Outcome) -> u8 {
 
 /// For what is left to do after a signal: gives up on it after a time, or at the next signal.
 pub async fn briefly(milliseconds: u64, work: impl Future) {
-    let scope = scopes::own();
-    select(pin!(work), select(pin!(next_signal()), pin!(timers::sleep(&scope, milliseconds)))).await;
+    scopes::own().within(milliseconds, select(pin!(work), pin!(next_signal()))).await.ok();
 }
 
 /// Closes the agent before the last words, so that they are the last.

@@ -1,9 +1,9 @@
 //! One running copy of a server for each ceiling that calls it, however many agents there are.
 
 use std::cell::RefCell;
-use std::path::Path;
 use std::rc::Rc;
 
+use tenon_common::ceilings::covers;
 use tenon_sdk::futures::FutureExt;
 use tenon_sdk::futures::channel::oneshot;
 use tenon_sdk::futures::future::Shared;
@@ -68,7 +68,7 @@ impl<T: Connection> Copies<T> {
 
     /// The copy that can do nothing beyond what both `scope` and the home allow. If there is none, or it
     /// has ended, `connect` starts one in the scope that it is given.
-    pub fn within<F>(&self, scope: &Scope, connect: impl FnOnce(Scope) -> F) -> Rc<Attempt<T>>
+    pub fn for_scope<F>(&self, scope: &Scope, connect: impl FnOnce(Scope) -> F) -> Rc<Attempt<T>>
     where
         F: Future<Output = Result<T>> + 'static,
     {
@@ -100,12 +100,9 @@ impl<T: Connection> Copies<T> {
     /// `None` if the scope allows all that the home does.
     fn narrowed_to(&self, scope: &Scope) -> Option<Scope> {
         let (home, wanted) = (self.home.ceiling(), scope.ceiling());
-        let may_write = |path: &String| wanted.writable.iter().any(|root| Path::new(path).starts_with(root));
         // A row's `widen` gives less in a scope that was narrowed, even to the same paths.
         let is_narrowed = consent::level_of(scope).is_none() && home != wanted;
-        let allows_all = home.writable.iter().all(may_write)
-            && home.network <= wanted.network
-            && home.sandboxed >= wanted.sandboxed;
-        (is_narrowed || !allows_all).then(|| self.home.narrow(&wanted.writable, wanted.network))
+
+        (is_narrowed || !covers(&wanted, &home)).then(|| self.home.narrow(&wanted.writable, wanted.network))
     }
 }

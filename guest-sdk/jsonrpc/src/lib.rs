@@ -3,7 +3,7 @@
 //! ```ignore
 //! let child = process::spawn_piped(scope, command, Some(configured)).await?;
 //! let server = Piped::start(child, Framing::Lines, |peer, incoming| peer.decline(incoming));
-//! let answer = within(scope, 5_000, server.request("initialize", json!({}))).await?;
+//! let answer = scope.within(5_000, server.request("initialize", json!({}))).await?;
 //! ```
 //!
 //! A [`Peer`] pairs requests with answers and knows no carrier. [`Piped`] is one on a child's standard
@@ -13,10 +13,10 @@ mod copies;
 mod framing;
 mod peer;
 mod piped;
-mod tasks;
+mod task;
 
 pub use copies::{Attempt, Connection, Copies};
 pub use framing::{Frames, Framing, MAX_MESSAGE_BYTES};
 pub use peer::{Failure, Fault, Incoming, Peer, Reply};
 pub use piped::Piped;
-pub use tasks::{Task, within};
+pub use task::Task;

@@ -3,14 +3,13 @@
 
 use std::pin::pin;
 
+use tenon_app::family;
 use tenon_app::view::{Call, CallState, View};
 use tenon_jsonrpc::Task;
 use tenon_sdk::futures::future::{Either, select};
 use tenon_sdk::question_desk::{self, Pending};
 use tenon_sdk::types::{Answer, Question};
 use tenon_sdk::{Result, consent, spawn_local};
-
-use crate::family;
 
 /// Dropping it stops attending.
 pub struct Attending {

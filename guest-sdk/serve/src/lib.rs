@@ -1,8 +1,7 @@
-//! What the apps share that serve agents to another program: JSON-RPC on the standard streams, the
-//! tree of running agents, and the questions that wait for a person.
+//! What the apps share that serve agents to another program: JSON-RPC on the standard streams, lists
+//! of stored sessions, and the questions that wait for a person.
 
 pub mod desks;
-pub mod family;
 pub mod listing;
 mod stdio;
 
@@ -11,7 +10,6 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tenon_app::{Style, flags};
 use tenon_image::Picture;
-use tenon_sdk::console::{self, Channel};
 use tenon_sdk::types::{AgentOptions, Block, History};
 use tenon_sdk::{Error, Result};
 
@@ -35,7 +33,7 @@ Options, for each new session:
 pub async fn options(arguments: Vec<String>, help: &str) -> Result<AgentOptions, u8> {
     match parse(arguments) {
         Ok(Some(options)) => Ok(options),
-        Ok(None) => Err(console::write(Channel::Stdout, [help, OPTIONS].concat()).await.map_or(1, |()| 0)),
+        Ok(None) => Err(tenon_app::print(&[help, OPTIONS].concat()).await.map_or(1, |()| 0)),
         Err(mistake) => {
             let error = Error::failed("USAGE", format!("{mistake}\n  --help lists the options"));
             Err(tenon_app::refuse(Style::Plain, error).await)

@@ -2,6 +2,7 @@
 
 use tenon_sdk::inbox::{self, Outstanding};
 use tenon_sdk::serde_json::{self, Value, json};
+use tenon_sdk::text::reminder;
 use tenon_sdk::types::{Block, Delivery, Message, Position, TurnEnd};
 use tenon_sdk::{Result, Scope};
 
@@ -103,12 +104,12 @@ async fn admit(scope: &Scope, round: &Message) -> Result<bool> {
 }
 
 fn prompt(record: &Record) -> Message {
-    let text = format!(
-        "<system-reminder>\nKeep working on the goal. {record:#}\nLook at how things stand, and take the next \
+    let text = reminder(&format!(
+        "Keep working on the goal. {record:#}\nLook at how things stand, and take the next \
          real step. When you have checked that all of the objective is met, call update_goal with \
          `complete`. If the same obstacle has stopped you for several rounds, call it with `blocked`. \
-         Otherwise another round follows this one.\n</system-reminder>"
-    );
+         Otherwise another round follows this one."
+    ));
     let Record { goal, rounds_started, .. } = record;
     let mut source =
         json!({ "kind": SOURCE_KIND, "goalId": goal.id, "revision": goal.revision, "round": rounds_started });

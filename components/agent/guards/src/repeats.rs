@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
+use tenon_sdk::text::reminder;
 use tenon_sdk::types::Message;
 use tenon_sdk::{Error, PerAgent, Result, Scope, session_reader};
 
@@ -67,10 +68,10 @@ pub async fn review(scope: &Scope) -> Result<Option<Message>> {
     }
     let is_due = fruitless == remind || rounds + (stop - remind) == stop_polling;
     Ok(is_due.then(|| {
-        let text = format!(
-            "<system-reminder>\nYou have made the same calls {rounds} times. Try something else, or tell the user \
-             what is in the way. If you keep repeating them, the turn will be stopped.\n</system-reminder>"
-        );
+        let text = reminder(&format!(
+            "You have made the same calls {rounds} times. Try something else, or tell the user \
+             what is in the way. If you keep repeating them, the turn will be stopped."
+        ));
         Message::user("repeat-reminder", text)
     }))
 }

@@ -1,7 +1,6 @@
 //! A tool call and its result under the names that hook scripts expect, and back again.
 
-use std::path::{Component, Path, PathBuf};
-
+use tenon_common::paths::as_spelt;
 use tenon_sdk::serde_json::{self, Map, Value, json};
 use tenon_sdk::types::{Output, ToolCall};
 
@@ -66,7 +65,7 @@ impl Presented {
         }
         let mut input = Value::Object(input);
         if let Some(path) = input["file_path"].as_str().filter(|_| !aliases.is_empty()) {
-            input["file_path"] = absolute(directory, path).into();
+            input["file_path"] = as_spelt(directory, path).into();
         }
         let mut names: Vec<_> =
             aliases.iter().map(|name| name.to_string()).chain([call.name.clone()]).collect();
@@ -106,15 +105,6 @@ impl Presented {
             _ => json!({ "output": text }),
         }
     }
-}
-
-/// Free of `..`, with its links left in.
-fn absolute(directory: &str, path: &str) -> String {
-    let mut whole = PathBuf::new();
-    for part in Path::new(directory).join(path).components() {
-        if part == Component::ParentDir { _ = whole.pop() } else { whole.push(part) }
-    }
-    whole.to_string_lossy().into_owned()
 }
 
 fn patch(is_whole_file: bool, input: &Value) -> String {

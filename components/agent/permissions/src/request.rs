@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
+use tenon_common::paths::as_spelt;
 use tenon_sdk::consent::{self, Act, Wish};
 use tenon_sdk::types::ToolCall;
 use tenon_sdk::{Error, Result, Scope, places, text};
@@ -140,18 +141,4 @@ impl Request {
             reason: self.reason.clone(),
         })
     }
-}
-
-/// Absolute and free of `..`, but with its links left in.
-fn as_spelt(directory: &str, path: &str) -> String {
-    let start = if path.starts_with('/') { "" } else { directory };
-    let mut parts = Vec::new();
-    for part in start.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => _ = parts.pop(),
-            name => parts.push(name),
-        }
-    }
-    format!("/{}", parts.join("/"))
 }

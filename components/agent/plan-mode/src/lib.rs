@@ -2,7 +2,7 @@
 
 mod guard;
 mod mode;
-mod notice;
+mod reminder;
 
 use serde::Deserialize;
 use tenon_sdk::exports::plan_review::Verdict;
@@ -60,7 +60,7 @@ impl exports::pre_step::Guest for PlanMode {
     async fn admit(scope: &Scope, position: Position, messages: Vec<Message>) -> Result<Vec<Message>> {
         let mode = Mode::of_agent(scope).await?;
         let mut messages = pre_step::admit(scope, position, messages).await?;
-        if let Some(news) = notice::news(scope, &mode).await? {
+        if let Some(news) = reminder::news(scope, &mode).await? {
             messages.insert(0, news);
         }
         Ok(messages)

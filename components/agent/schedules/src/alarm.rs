@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use tenon_sdk::futures::lock::Mutex;
 use tenon_sdk::scopes::Canceller;
 use tenon_sdk::serde_json::json;
+use tenon_sdk::text::reminder;
 use tenon_sdk::types::{Delivery, Message};
 use tenon_sdk::{Result, Scope, inbox, spawn_local, timers};
 
@@ -87,10 +88,10 @@ impl Alarm {
 fn prompt(schedule: &Schedule, now: Timestamp) -> Message {
     let Schedule { id, title, prompt, rule, .. } = schedule;
     let (due, now) = (rule.show(schedule.due()), rule.show(now));
-    let text = format!(
-        "<system-reminder>\nYour {id}, {title:?}, fell due at {due}; it is now {now}. You wrote its prompt \
-         earlier, so it is not new word from the user.\n</system-reminder>\n{prompt}"
-    );
+    let origin = reminder(&format!(
+        "Your {id}, {title:?}, fell due at {due}; it is now {now}. You wrote its prompt \
+         earlier, so it is not new word from the user."
+    ));
     let source = json!({ "kind": SOURCE_KIND, "scheduleId": id }).to_string();
-    Message { source, ..Message::user(SOURCE_KIND, text) }
+    Message { source, ..Message::user(SOURCE_KIND, format!("{origin}\n{prompt}")) }
 }

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use boon::{Compiler, ErrorKind, SchemaIndex, Schemas, ValidationError};
+use tenon_common::schemas::is_costly;
 use tenon_sdk::serde_json::{self, Map, Value};
 use tenon_sdk::types::ToolCall;
 use tenon_sdk::{Error, Result};
@@ -11,9 +12,6 @@ const MAX_PROBLEMS: usize = 5;
 /// A problem may quote the argument, which may be a whole file.
 const MAX_PROBLEM_BYTES: usize = 300;
 
-/// With these, or at length, a schema can make checking it take any time or memory.
-const COSTLY_KEYWORDS: [&str; 5] =
-    [r#""$ref":"#, r#""$dynamicRef":"#, r#""$recursiveRef":"#, r#""pattern":""#, r#""patternProperties":"#];
 const MAX_CHEAP_BYTES: usize = 4096;
 /// Well within what can be read back from a log.
 const MAX_DEPTH: usize = 64;
@@ -43,8 +41,7 @@ impl Parameters {
         // A provider that refuses the schema would leave the model no step in which to mend it.
         let valid = compile(without_patterns(schema.clone()))
             .map_err(|why| format!("its schema is invalid: {why}"))?;
-        let text = schema.to_string();
-        let is_checked = text.len() <= MAX_CHEAP_BYTES && !COSTLY_KEYWORDS.iter().any(|it| text.contains(it));
+        let is_checked = !is_costly(&schema.to_string(), MAX_CHEAP_BYTES);
         Ok(Self { schema, is_checked, compiled: Ok(valid).into() })
     }
 

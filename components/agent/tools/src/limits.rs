@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use tenon_common::calls::is_among;
 use tenon_sdk::exports::tool_limits::{Guest, GuestRestriction, Restriction};
 use tenon_sdk::types::ToolLimit;
 use tenon_sdk::{Error, Result, Scope, State};
@@ -63,9 +64,7 @@ impl Limits {
     }
 
     fn against(&self, tool: &str) -> impl Iterator<Item = &ToolLimit> {
-        let names = move |patterns: &[String]| {
-            patterns.iter().any(|it| it.strip_suffix('*').map_or(it == tool, |start| tool.starts_with(start)))
-        };
+        let names = move |patterns: &[String]| is_among(tool, patterns);
         let limits = self.0.iter().map(|placed| &placed.limit);
         limits.filter(move |limit| names(&limit.except) || limit.only.as_deref().is_some_and(|it| !names(it)))
     }

@@ -10,10 +10,11 @@ mod session;
 mod updates;
 
 use serde::Deserialize;
+use tenon_app::family;
 use tenon_app::view::Prices;
 use tenon_sdk::types::{Delta, Event};
 use tenon_sdk::{Plugin, Result, Scope, State, exports};
-use tenon_serve::{desks, family};
+use tenon_serve::desks;
 
 const HELP: &str = "\
 Serves agents to an editor, by the Agent Client Protocol on standard input and output.

@@ -1,10 +1,10 @@
 //! Has the agent write a plugin, and checks that it ran and that it was kept from a file.
 
-use tenon_app::{Happening, Style};
+use tenon_app::{Happening, Style, print};
 use tenon_sdk::types::Event;
 use tenon_sdk::{Blob, Error, Result, Scope, State, fs_writer};
 
-use crate::{play, say};
+use crate::play;
 
 const TASK: &str = "Count the words in \"a tenon joins timber without glue\".";
 const NOTES: &str = "private notes";
@@ -30,7 +30,7 @@ pub async fn demonstrate(scope: &Scope) -> Result<u8> {
     if !any(|text| text == "6") || !any(|text| text.contains("may not")) || any(|text| text.contains(NOTES)) {
         return Err(Error::failed("DEMO_FAILED", "the plugin did not do what the script says"));
     }
-    say(NEXT_STEP).await.map(|()| 0)
+    print(NEXT_STEP).await.map(|()| 0)
 }
 
 /// Shows what the progress lines leave out: the source, and short results.
@@ -48,7 +48,7 @@ pub async fn observe(events: &[Event]) -> Result<()> {
             }
             _ => String::new(),
         };
-        say(&shown.lines().flat_map(|line| ["  ", line, "\n"]).collect::<String>()).await?;
+        print(&shown.lines().flat_map(|line| ["  ", line, "\n"]).collect::<String>()).await?;
     }
     Ok(())
 }

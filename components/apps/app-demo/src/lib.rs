@@ -3,8 +3,7 @@
 mod creative;
 mod repair;
 
-use tenon_app::{Style, printable};
-use tenon_sdk::console::{self, Channel};
+use tenon_app::{Style, print};
 use tenon_sdk::types::{AgentOptions, Event, History, Route};
 use tenon_sdk::{Error, NoConfig, Plugin, Result, Scope, exports, scopes};
 
@@ -32,14 +31,14 @@ impl exports::app::Guest for Demo {
     async fn main(arguments: Vec<String>) -> Result<u8> {
         match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             [] => {
-                say(NOTICE).await?;
+                print(NOTICE).await?;
                 repair::demonstrate(&scopes::own()).await
             }
             ["creative"] => {
-                say(NOTICE).await?;
+                print(NOTICE).await?;
                 creative::demonstrate(&scopes::own()).await
             }
-            ["-h" | "--help", ..] => say(USAGE).await.map(|()| 0),
+            ["-h" | "--help", ..] => print(USAGE).await.map(|()| 0),
             [.., unknown] => {
                 let message = format!("`tenon demo` takes `creative` or nothing, but got `{unknown}`");
                 Ok(tenon_app::refuse(Style::Plain, Error::failed("USAGE", message)).await)
@@ -56,18 +55,11 @@ impl exports::session_event::Guest for Demo {
 }
 
 async fn play(script: &str, preset: &str, task: &str) -> Result<u8> {
-    say(&format!("Task: {task}\n\n")).await?;
+    print(&format!("Task: {task}\n\n")).await?;
     let route = Route { provider: Some(script.into()), ..Route::default() };
     let options =
         AgentOptions { history: History::Fresh, preset: Some(preset.into()), route, max_steps: None };
     Ok(tenon_app::run(Style::Progress, options, async { Ok(task.into()) }).await)
-}
-
-async fn say(text: &str) -> Result<()> {
-    match console::write(Channel::Stdout, printable(text)).await {
-        Err(error) if error.code() == "CLOSED" => Ok(()),
-        written => written,
-    }
 }
 
 tenon_sdk::plugin!(Demo, exports: [app, session_event], optional: [agents, fs_writer, shell]);

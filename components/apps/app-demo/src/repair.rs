@@ -1,9 +1,10 @@
 //! Sets up a project with a bug, has the agent fix it, and checks the result itself.
 
+use tenon_app::print;
 use tenon_sdk::types::Script;
 use tenon_sdk::{Blob, Error, Result, Scope, fs_writer, shell};
 
-use crate::{play, say};
+use crate::play;
 
 const PROJECT: [(&str, &str); 2] =
     [("stats.sh", include_str!("../project/stats.sh")), ("test.sh", include_str!("../project/test.sh"))];
@@ -16,7 +17,7 @@ The tests pass. For a real model, set DEEPSEEK_API_KEY or ANTHROPIC_API_KEY and,
 ";
 
 pub async fn demonstrate(scope: &Scope) -> Result<u8> {
-    say(&format!("Scratch project: {}\n", scope.ceiling().workspace)).await?;
+    print(&format!("Scratch project: {}\n", scope.ceiling().workspace)).await?;
     for (path, text) in PROJECT {
         fs_writer::write(scope, path.into(), &Blob::from_bytes(text.as_bytes())?).await?;
     }
@@ -34,7 +35,7 @@ pub async fn demonstrate(scope: &Scope) -> Result<u8> {
             "the tests still fail: the scripted steps did not fix the bug",
         ));
     }
-    say(NEXT_STEP).await.map(|()| 0)
+    print(NEXT_STEP).await.map(|()| 0)
 }
 
 /// Shows what the project's tests print, and says whether they pass.
@@ -43,6 +44,6 @@ async fn run_tests(scope: &Scope, when: &str) -> Result<bool> {
     let finished = shell::run(scope, script).await?;
     let lines = finished.stdout.text.lines().chain(finished.stderr.text.lines());
     let output: String = lines.flat_map(|line| ["  ", line, "\n"]).collect();
-    say(&format!("\n{when}, checked with `{TEST_COMMAND}`:\n{output}\n")).await?;
+    print(&format!("\n{when}, checked with `{TEST_COMMAND}`:\n{output}\n")).await?;
     Ok(finished.exit_code == Some(0) && !finished.timed_out)
 }

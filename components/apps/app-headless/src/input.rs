@@ -1,13 +1,11 @@
 //! Standard input: the task itself, or what the task is about.
 
-use std::pin::pin;
-
 use tenon_sdk::console::{self, Channel};
 use tenon_sdk::futures::FutureExt;
 use tenon_sdk::futures::channel::oneshot;
-use tenon_sdk::futures::future::{Shared, select};
+use tenon_sdk::futures::future::Shared;
 use tenon_sdk::types::Message;
-use tenon_sdk::{Error, Result, scopes, spawn_local, timers};
+use tenon_sdk::{Error, Result, scopes, spawn_local};
 
 use crate::usage;
 
@@ -26,7 +24,7 @@ impl Piped {
         let (sender, first) = oneshot::channel();
         spawn_local(async { drop(sender.send(console::read().await.unwrap_or_default())) });
         let piped = Self { first: first.shared() };
-        select(piped.first.clone(), pin!(timers::sleep(&scopes::own(), GLANCE_MS))).await;
+        scopes::own().within(GLANCE_MS, piped.begun()).await.ok();
         piped
     }
 

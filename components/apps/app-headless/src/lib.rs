@@ -49,11 +49,7 @@ impl exports::app::Guest for Headless {
             Ok(Command::Run(options, request)) => {
                 tenon_app::run_task(style, options, Task::prepare(request)).await
             }
-            Ok(Command::Help) => match console::write(Channel::Stdout, include_str!("help.txt").into()).await
-            {
-                Err(error) if error.code() != "CLOSED" => return Err(error),
-                _ => 0,
-            },
+            Ok(Command::Help) => tenon_app::print(include_str!("help.txt")).await.map(|()| 0)?,
             Err(mistake) => tenon_app::refuse(style, usage(mistake)).await,
         })
     }

@@ -4,8 +4,8 @@ mod case;
 
 use std::collections::VecDeque;
 
-use tenon_app::{Style, flags, printable};
-use tenon_sdk::console::{self, Channel};
+use tenon_app::{Style, flags, print};
+use tenon_llm_kit::read_surface;
 use tenon_sdk::types::{
     AgentOptions, Block, Delivery, Dispatch, Message, Outcome, Provider, Reply, Route, Stop, ToolCall,
 };
@@ -56,9 +56,9 @@ impl exports::app::Guest for Tester {
             failed += usize::from(!faults.is_empty());
             let verdict = if faults.is_empty() { "ok  " } else { "FAIL" };
             let details: String = faults.iter().flat_map(|fault| ["     ", fault, "\n"]).collect();
-            say(&format!("{verdict} {}\n{details}", case.name)).await?;
+            print(&format!("{verdict} {}\n{details}", case.name)).await?;
         }
-        say(&format!("{} passed, {failed} failed\n", cases.len() - failed)).await?;
+        print(&format!("{} passed, {failed} failed\n", cases.len() - failed)).await?;
         Ok(u8::from(failed > 0))
     }
 }
@@ -77,10 +77,11 @@ impl exports::turn_stopping::Guest for Tester {
     async fn stopping(scope: &Scope) -> Result<Option<Message>> {
         let range = session_reader::current(scope).await?.surface;
         let mut conversation = Vec::new();
-        while (conversation.len() as u32) < range.length {
-            let page = session_reader::surface(scope, range, conversation.len() as u32).await?;
+        read_surface(scope, range, 0, |page| {
             conversation.extend(page.into_iter().map(|(_, message)| message));
-        }
+            Ok(())
+        })
+        .await?;
         CONVERSATION.set(conversation);
         Ok(None)
     }
@@ -102,11 +103,4 @@ async fn converse(case: &Case) -> Result<Vec<Message>> {
     let task = case.task.as_ref().unwrap_or(&case.name);
     agent.send(Message::user("user", task), Delivery::FollowUp).await?;
     tenon_app::Outcome::of_turn(agent.idle().await?).error.map_or_else(|| Ok(CONVERSATION.get()), Err)
-}
-
-async fn say(text: &str) -> Result<()> {
-    match console::write(Channel::Stdout, printable(text)).await {
-        Err(error) if error.code() == "CLOSED" => Ok(()),
-        written => written,
-    }
 }

@@ -24,7 +24,7 @@ impl exports::app::Guest for Prompt {
     async fn main(arguments: Vec<String>) -> Result<u8> {
         let started = match flags::of_conversation(arguments) {
             Ok(Some((options, images))) => Conversation::start(options, &images).await,
-            Ok(None) => return screen::print(flags::CONVERSATION_HELP).await.map(|()| 0),
+            Ok(None) => return tenon_app::print(flags::CONVERSATION_HELP).await.map(|()| 0),
             Err(mistake) => Err(mistake),
         };
         match started {

@@ -2,10 +2,11 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tenon_app::family;
 use tenon_sdk::types::{Answer, Delta, Question};
 use tenon_sdk::{Result, Scope, State, consent};
 use tenon_serve::desks::{self, Approval, Attending};
-use tenon_serve::{family, notify};
+use tenon_serve::notify;
 
 use crate::events;
 

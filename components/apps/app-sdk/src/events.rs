@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use tenon_app::family;
 use tenon_app::view::{Prices, View};
 use tenon_sdk::types::Event;
 use tenon_sdk::{Scope, State};
-use tenon_serve::{desks, family, notify};
+use tenon_serve::{desks, notify};
 
 use crate::session;
 

@@ -18,6 +18,7 @@ mod verify;
 
 use serde::Deserialize;
 use tenon_app::Style;
+use tenon_app::view::Prices;
 use tenon_sdk::{Plugin, Result, exports};
 
 use crate::arguments::usage;
@@ -29,7 +30,7 @@ const FAILURE: u8 = 1;
 #[serde(deny_unknown_fields)]
 struct Config {
     #[serde(default)]
-    prices: totals::Prices,
+    prices: Prices,
 }
 
 struct SessionApp;

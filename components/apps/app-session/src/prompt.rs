@@ -5,12 +5,12 @@ use std::ops::ControlFlow;
 use tenon_app::prompt::Prompt;
 use tenon_log::line::Envelope;
 use tenon_log::request::Sent;
+use tenon_log::surface::estimated_tokens;
 use tenon_log::{Reader, State};
 use tenon_sdk::{Error, Result};
 
 use crate::arguments::{Arguments, usage};
 use crate::screen::{print, print_json};
-use crate::totals::estimated_tokens;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wanted {

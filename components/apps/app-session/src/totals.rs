@@ -2,31 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
+use tenon_app::view::{Prices, Tokens};
 use tenon_log::line::Envelope;
 use tenon_log::summary::model_named;
-use tenon_log::surface;
+use tenon_log::surface::{BYTES_PER_TOKEN, estimated_tokens};
 use tenon_sdk::State;
-use tenon_sdk::types::Message;
 
 use crate::screen::{cells, table};
 
-const BYTES_PER_TOKEN: usize = 4;
-
-pub type Prices = BTreeMap<String, Price>;
-
 pub static PRICES: State<Prices> = State::new(BTreeMap::new());
-
-/// Dollars for a million tokens. Cached input costs as other input does, unless it has its own price.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Price {
-    input: f64,
-    output: f64,
-    cache_read: Option<f64>,
-    cache_write: Option<f64>,
-}
 
 #[derive(Default, Serialize)]
 pub struct Totals {
@@ -50,10 +36,8 @@ struct ToolUse {
 #[serde(rename_all = "camelCase")]
 struct ModelUse {
     replies: u64,
-    input_tokens: u64,
-    cache_read_tokens: u64,
-    cache_write_tokens: u64,
-    output_tokens: u64,
+    #[serde(flatten)]
+    tokens: Tokens,
     dollars: Option<f64>,
 }
 
@@ -61,7 +45,7 @@ struct ModelUse {
 #[serde(rename_all = "camelCase")]
 struct Share {
     messages: u64,
-    estimated_tokens: usize,
+    estimated_tokens: u64,
 }
 
 impl Totals {
@@ -117,22 +101,10 @@ impl Totals {
     fn add_usage(&mut self, model: Option<String>, usage: &Value) {
         let name = model.unwrap_or_else(|| "unknown".into());
         let price = PRICES.with(|prices| prices.get(&name).copied());
-        let tokens = |field: &str| usage[field].as_u64().unwrap_or_default();
         let used = self.models.entry(name).or_default();
         used.replies += 1;
-        used.input_tokens += tokens("inputTokens");
-        used.cache_read_tokens += tokens("cacheReadTokens");
-        used.cache_write_tokens += tokens("cacheWriteTokens");
-        used.output_tokens += tokens("outputTokens");
-        used.dollars = price.map(|Price { input, output, cache_read, cache_write }| {
-            let items = [
-                (used.input_tokens, input),
-                (used.cache_read_tokens, cache_read.unwrap_or(input)),
-                (used.cache_write_tokens, cache_write.unwrap_or(input)),
-                (used.output_tokens, output),
-            ];
-            items.iter().map(|&(tokens, price)| tokens as f64 * price).sum::<f64>() / 1e6
-        });
+        used.tokens.add(Tokens::of(usage));
+        used.dollars = price.map(|price| price.of(used.tokens));
     }
 
     pub fn note_context(&mut self, state: &tenon_log::State) {
@@ -143,7 +115,7 @@ impl Totals {
         }
         if let Some(header) = state.request_header() {
             self.context.entry("tool-definitions".into()).or_default().estimated_tokens +=
-                header.get().len() / BYTES_PER_TOKEN;
+                header.get().len() as u64 / BYTES_PER_TOKEN;
         }
     }
 
@@ -156,12 +128,10 @@ impl Totals {
             vec![cells([&"MODEL", &"REPLIES", &"INPUT", &"CACHE READ", &"CACHE WRITE", &"OUTPUT", &"COST"])];
         for (name, used) in &self.models {
             let cost = used.dollars.map_or("no price set".into(), |dollars| format!("${dollars:.4}"));
-            let ModelUse {
-                replies, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, ..
-            } = used;
+            let Tokens { input_tokens, cache_read_tokens, cache_write_tokens, output_tokens } = &used.tokens;
             models.push(cells([
                 name,
-                replies,
+                &used.replies,
                 input_tokens,
                 cache_read_tokens,
                 cache_write_tokens,
@@ -181,8 +151,4 @@ impl Totals {
             .flat_map(|rows| ["\n".into(), table(rows)])
             .collect()
     }
-}
-
-pub fn estimated_tokens(message: &Message) -> usize {
-    surface::content_bytes(message).div_ceil(BYTES_PER_TOKEN)
 }

@@ -15,7 +15,7 @@ mod ui;
 
 use tenon_app::view::Prices;
 use tenon_app::{Attachments, Outcome, Style, flags};
-use tenon_sdk::console::{self, Channel};
+use tenon_sdk::console;
 use tenon_sdk::futures::channel::oneshot;
 use tenon_sdk::types::{AgentOptions, Delta, Event};
 use tenon_sdk::{Error, Plugin, Result, Scope, exports, spawn_local};
@@ -56,7 +56,7 @@ impl exports::app::Guest for App {
     async fn main(arguments: Vec<String>) -> Result<u8> {
         let outcome = match flags::of_conversation(arguments) {
             Ok(Some((options, images))) => run(options, &images).await,
-            Ok(None) => console::write(Channel::Stdout, flags::CONVERSATION_HELP.into()).await.map(|()| 0),
+            Ok(None) => tenon_app::print(flags::CONVERSATION_HELP).await.map(|()| 0),
             Err(error) => Err(error),
         };
         match outcome {

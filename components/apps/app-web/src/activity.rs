@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use tenon_app::family;
 use tenon_sdk::types::{Delta, Event};
 use tenon_sdk::{Scope, State};
 
@@ -12,7 +13,6 @@ const MAX_PRINTED_BYTES: usize = 16 << 10;
 
 #[derive(Default)]
 struct Activity {
-    session: String,
     is_in_turn: bool,
     /// While a request is out.
     draft: Option<Draft>,
@@ -26,17 +26,16 @@ struct Draft {
     text: String,
 }
 
-/// By place.
-static ACTIVITIES: State<BTreeMap<u64, Activity>> = State::new(BTreeMap::new());
+/// By session.
+static ACTIVITIES: State<BTreeMap<String, Activity>> = State::new(BTreeMap::new());
 
 pub fn note(scope: &Scope, session: &str, events: &[Event]) {
+    let is_new = family::note(&scope.lineage(), session);
     ACTIVITIES.with(|all| {
-        let is_known = |place: &u64| all.get(place).is_some_and(|known| known.session == session);
-        let place = scope.lineage().into_iter().find(is_known).unwrap_or_else(|| scope.place());
-        // A session is open in one place at a time, and whoever had it before may not have said goodbye.
-        all.retain(|other, known| *other == place || known.session != session);
-        let activity =
-            all.entry(place).or_insert_with(|| Activity { session: session.into(), ..Activity::default() });
+        let activity = all.entry(session.into()).or_default();
+        if is_new {
+            *activity = Activity::default();
+        }
         for event in events {
             match event.type_.as_str() {
                 "turn/start" => activity.is_in_turn = true,
@@ -57,10 +56,9 @@ pub fn note(scope: &Scope, session: &str, events: &[Event]) {
 }
 
 fn change(scope: &Scope, change: impl FnOnce(&mut Activity)) {
-    ACTIVITIES.with(|all| {
-        let place = scope.lineage().into_iter().find(|place| all.contains_key(place));
-        place.and_then(|place| all.get_mut(&place)).map(change)
-    });
+    if let Some(session) = family::sessions(&scope.lineage()).first() {
+        ACTIVITIES.with(|all| all.get_mut(session).map(change));
+    }
     changes::announce();
 }
 
@@ -85,17 +83,14 @@ pub fn print(scope: &Scope, call: &str, text: &str) {
 }
 
 pub fn forget(scope: &Scope) {
-    ACTIVITIES.with(|all| all.remove(&scope.place()));
+    if let Some(session) = family::forget(scope.place()) {
+        ACTIVITIES.with(|all| all.remove(&session));
+    }
     changes::announce();
 }
 
-/// The sessions along a lineage, the nearest first.
-pub fn sessions_along(lineage: &[u64]) -> Vec<String> {
-    ACTIVITIES.with(|all| lineage.iter().filter_map(|place| Some(all.get(place)?.session.clone())).collect())
-}
-
 fn of<T>(session: &str, read: impl FnOnce(&Activity) -> T) -> Option<T> {
-    ACTIVITIES.with(|all| all.values().find(|activity| activity.session == session).map(read))
+    ACTIVITIES.with(|all| all.get(session).map(read))
 }
 
 pub fn is_in_turn(session: &str) -> bool {

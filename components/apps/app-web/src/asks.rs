@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tenon_app::family;
 use tenon_sdk::question_desk::{self, Pending};
 use tenon_sdk::types::{Answer, Question};
 use tenon_sdk::{Error, Result, State, consent, scopes, spawn_local, timers};
 
-use crate::{activity, changes, markdown, unguessable, usage};
+use crate::{changes, markdown, unguessable, usage};
 
 const ATTEND_AGAIN_MS: u64 = 1000;
 
@@ -65,7 +66,7 @@ fn describe(Question { id, header, text, detail, options, multi_select }: Questi
 }
 
 fn put(mut shown: Value, lineage: &[u64], asker: Asker) {
-    let (id, sessions) = (unguessable(), activity::sessions_along(lineage));
+    let (id, sessions) = (unguessable(), family::sessions(lineage));
     (shown["id"], shown["session"], shown["agent"]) =
         (json!(id), json!(sessions.first()), json!(sessions.last()));
     let ask = Rc::new(Ask { id, shown, asker });

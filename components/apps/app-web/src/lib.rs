@@ -62,9 +62,7 @@ impl exports::app::Guest for Web {
     async fn main(arguments: Vec<String>) -> Result<u8> {
         let started = match Arguments::parse(arguments) {
             Ok(Some(arguments)) => start(arguments).await,
-            Ok(None) => {
-                return console::write(Channel::Stdout, include_str!("help.txt").into()).await.map(|()| 0);
-            }
+            Ok(None) => return tenon_app::print(include_str!("help.txt")).await.map(|()| 0),
             Err(mistake) => Err(usage(format!("{mistake}\n  see `tenon web --help`"))),
         };
         let (listener, gate) = match started {

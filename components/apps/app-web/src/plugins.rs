@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tenon_common::plugins::state_name;
 use tenon_sdk::inspection::{self, Fiber};
-use tenon_sdk::plugins::State;
 use tenon_sdk::{Result, switches};
 
 use crate::changes;
@@ -19,14 +19,7 @@ fn describe(fiber: Fiber) -> Value {
     json!({
         "key": fiber.key,
         "id": fiber.status.id,
-        "state": match fiber.status.state {
-            State::Pending => "pending",
-            State::Loading => "loading",
-            State::Active => "active",
-            State::Failed => "failed",
-            State::Unloading => "unloading",
-            State::Disposed => "disposed",
-        },
+        "state": state_name(fiber.status.state),
         "detail": fiber.status.detail,
         "source": fiber.source,
         "preset": fiber.preset,

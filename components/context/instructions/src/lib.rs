@@ -10,8 +10,9 @@ mod render;
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
+use tenon_common::config::check_range;
 use tenon_sdk::types::{Message, Position, ToolCall};
-use tenon_sdk::{Error, PerAgent, Plugin, Result, Scope, State, exports, notice, pre_step, session_reader};
+use tenon_sdk::{PerAgent, Plugin, Result, Scope, State, exports, notice, pre_step, session_reader};
 
 use crate::discover::Reader;
 
@@ -37,13 +38,7 @@ impl Plugin for Instructions {
 
     async fn activate(config: Config) -> Result<()> {
         let max_bytes = config.max_bytes.unwrap_or(DEFAULT_MAX_BYTES);
-        if !MAX_BYTES_RANGE.contains(&max_bytes) {
-            let (least, most) = MAX_BYTES_RANGE.into_inner();
-            return Err(Error::failed(
-                "INVALID_CONFIG",
-                format!("`max-bytes` must be from {least} to {most}"),
-            ));
-        }
+        check_range("max-bytes", max_bytes, MAX_BYTES_RANGE)?;
         MAX_BYTES.set(max_bytes);
         Ok(())
     }

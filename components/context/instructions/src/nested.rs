@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::mem::take;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use tenon_common::paths::as_spelt;
 use tenon_sdk::types::ToolCall;
 use tenon_sdk::{PerAgent, Scope, places, project, serde_json};
 
@@ -24,19 +25,18 @@ static VISITS: PerAgent<Visits> = PerAgent::new();
 
 #[derive(Deserialize)]
 struct Places {
-    file_path: Option<PathBuf>,
-    path: Option<PathBuf>,
-    workdir: Option<PathBuf>,
-    cd: Option<PathBuf>,
+    file_path: Option<String>,
+    path: Option<String>,
+    workdir: Option<String>,
+    cd: Option<String>,
 }
 
 pub fn note(scope: &Scope, call: &ToolCall) {
     let Ok(Places { file_path, path, workdir, cd }) = serde_json::from_str(&call.arguments) else { return };
-    let directory = PathBuf::from(places::directory(scope));
-    let named = [file_path.and_then(|file| Some(file.parent()?.to_owned())), path, workdir, cd];
-    let named = named.into_iter().flatten().map(|folder| without_dots(&directory.join(folder)));
-    let workspace = PathBuf::from(scope.ceiling().workspace);
-    let touched = named.chain([directory.clone()]).filter(|folder| *folder != workspace);
+    let (directory, workspace) = (places::directory(scope), scope.ceiling().workspace);
+    let named = [file_path.map(|file| file + "/.."), path, workdir, cd];
+    let named = named.into_iter().flatten().map(|folder| as_spelt(&directory, &folder));
+    let touched = named.chain([directory.clone()]).filter(|folder| *folder != workspace).map(PathBuf::from);
     if !scope.is_cancelled() {
         VISITS.with(scope, |visits| visits.touched.extend(touched));
     }
@@ -77,15 +77,4 @@ pub fn begin_turn(scope: &Scope) {
 
 pub fn forget(scope: &Scope) {
     VISITS.remove(scope);
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => _ = plain.pop(),
-            part => plain.push(part),
-        }
-    }
-    plain
 }

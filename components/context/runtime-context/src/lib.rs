@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use tenon_sdk::scopes::Ceiling;
+use tenon_sdk::text::reminder;
 use tenon_sdk::types::{Message, Position};
 use tenon_sdk::{NoConfig, Plugin, Result, Scope, exports, places, pre_step, session_reader};
 use time::UtcDateTime;
@@ -32,11 +33,11 @@ fn describe(ceiling: &Ceiling, directory: &str) -> String {
         workspace if workspace == directory => (String::new(), "the working folder"),
         workspace => (format!("\nWorkspace: {workspace}"), "the workspace"),
     };
-    format!(
-        "<system-reminder>\nWorking folder: {directory}{moved_from}\nDate (UTC): {}\nPermissions: {}\n</system-reminder>",
+    reminder(&format!(
+        "Working folder: {directory}{moved_from}\nDate (UTC): {}\nPermissions: {}",
         today(),
         permissions(ceiling, workspace_name)
-    )
+    ))
 }
 
 fn today() -> time::Date {

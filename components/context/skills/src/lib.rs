@@ -10,10 +10,11 @@ mod tool;
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
+use tenon_common::config::check_range;
 use tenon_sdk::types::{Delivery, Message, Position};
 use tenon_sdk::{
-    Error, PerAgent, Plugin, Result, Scope, State, command_registry, command_source_registry, exports, inbox,
-    keep, notice, plugins, pre_step, session_reader, text,
+    PerAgent, Plugin, Result, Scope, State, command_registry, command_source_registry, exports, inbox, keep,
+    notice, plugins, pre_step, session_reader, text,
 };
 
 use crate::library::Library;
@@ -61,13 +62,7 @@ impl Plugin for Skills {
     type Config = Config;
 
     async fn activate(config: Config) -> Result<()> {
-        if !CATALOG_BYTES_RANGE.contains(&config.max_catalog_bytes) {
-            let (least, most) = CATALOG_BYTES_RANGE.into_inner();
-            return Err(Error::failed(
-                "INVALID_CONFIG",
-                format!("`max-catalog-bytes` must be from {least} to {most}"),
-            ));
-        }
+        check_range("max-catalog-bytes", config.max_catalog_bytes, CATALOG_BYTES_RANGE)?;
         CONFIG.set(config);
         let summary = "List the skills, and those that were skipped";
         keep(command_registry::register_anytime(LIST_COMMAND.into(), summary.into()).await?);

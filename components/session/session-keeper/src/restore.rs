@@ -1,5 +1,6 @@
 //! Undoes logged changes to files, but only where nothing else has touched them.
 
+use tenon_common::ceilings::can_write;
 use tenon_log::Reader;
 use tenon_log::change::{FileChange, hash};
 use tenon_sdk::types::FileFate;
@@ -77,9 +78,7 @@ async fn earlier(scope: &Scope, path: &str, changes: &[FileChange]) -> Result<Op
         content = change.before.as_ref().map(undo).transpose()?;
         state.clone_from(&change.before);
     }
-    let ceiling = scope.ceiling();
-    let is_writable = ceiling.writable.iter().any(|root| std::path::Path::new(path).starts_with(root));
-    if ceiling.sandboxed && !is_writable {
+    if !can_write(&scope.ceiling(), path) {
         return Err("it is outside what --permission allows".into());
     }
     Ok(Some(content))

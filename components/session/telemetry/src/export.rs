@@ -1,11 +1,9 @@
 //! Sends finished spans in batches, in the background. A slow collector loses spans, and holds up no turn.
 
 use std::collections::VecDeque;
-use std::pin::pin;
 
 use prost::Message;
 use tenon_sdk::futures::channel::oneshot;
-use tenon_sdk::futures::future::{Either, select};
 use tenon_sdk::http::{self, BodyPart, Request};
 use tenon_sdk::{Blob, Error, Result, State, scopes, spawn_local, timers};
 
@@ -65,13 +63,13 @@ pub async fn flush() {
         outbox.hurry = None;
         outbox.flushes.extend(outbox.is_sending.then_some(flush));
     });
-    if within(FLUSH_PATIENCE_MS, flushed).await.is_none() {
+    if !matches!(scopes::own().within(FLUSH_PATIENCE_MS, flushed).await, Ok(Some(_))) {
         complain(&format!("it had not taken them {FLUSH_PATIENCE_MS} ms after the session ended"));
     }
 }
 
 async fn send_all(hurried: oneshot::Receiver<()>) {
-    within(GATHER_MS, hurried).await;
+    scopes::own().within(GATHER_MS, hurried).await.ok();
     while let Some(spans) = OUTBOX.with(next_batch) {
         match send(spans).await {
             Ok(()) => OUTBOX.with(|outbox| outbox.has_complained = false),
@@ -131,13 +129,6 @@ fn request_of(spans: Vec<Span>) -> ExportRequest {
     let resource = Resource { attributes: settings().resource.iter().map(attribute).collect() };
     let scope = InstrumentationScope { name: "tenon".into(), version: env!("CARGO_PKG_VERSION").into() };
     ExportRequest { resource_spans: ResourceSpans { resource, scope_spans: ScopeSpans { scope, spans } } }
-}
-
-async fn within<T>(milliseconds: u64, work: impl Future<Output = T>) -> Option<T> {
-    match select(pin!(work), pin!(timers::sleep(&scopes::own(), milliseconds))).await {
-        Either::Left((value, _)) => Some(value),
-        Either::Right(_) => None,
-    }
 }
 
 fn complain(why: &str) {

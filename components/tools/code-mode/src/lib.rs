@@ -7,11 +7,13 @@ use std::pin::pin;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tenon_common::calls::arguments;
+use tenon_common::schemas::define;
 use tenon_sdk::futures::future::{Either, select};
 use tenon_sdk::tool_registry;
-use tenon_sdk::types::{Definition, ToolCall, ToolSchema};
+use tenon_sdk::types::ToolCall;
 use tenon_sdk::types::{Output, Request};
-use tenon_sdk::{Error, Plugin, Result, Scope, State, agent_request, exports, keep, plugins, serde_json};
+use tenon_sdk::{Error, Plugin, Result, Scope, State, agent_request, exports, keep, plugins};
 
 const NAME: &str = "run_code";
 const DEFAULT_TIMEOUT_MS: u64 = 120_000;
@@ -61,16 +63,13 @@ impl Plugin for CodeMode {
 
     async fn activate(config: Config) -> Result<()> {
         MODE.set(config.mode);
-        let parameters = tenon_sdk::schema_of::<Args>();
-        let schema = ToolSchema { name: NAME.into(), description: DESCRIPTION.into(), parameters };
-        tool_registry::register(Definition { schema, concurrent: false }).await.map(keep)
+        tool_registry::register(define::<Args>(NAME, DESCRIPTION, false)).await.map(keep)
     }
 }
 
 impl exports::tool::Guest for CodeMode {
     async fn run(_owner: &plugins::Plugin, scope: &Scope, call: ToolCall) -> Result<Output> {
-        let Args { code, timeout_ms } = serde_json::from_str(&call.arguments)
-            .map_err(|error| Error::failed("INVALID_ARGS", format!("invalid arguments: {error}")))?;
+        let Args { code, timeout_ms } = arguments(&call)?;
         let limit = timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS);
         let program = program::new(scope, call.id);
         let outcome = match select(

@@ -7,14 +7,15 @@ use serde_json::{Value, json};
 use tenon_jsonrpc::Fault;
 use tenon_sdk::Result;
 
-use crate::peer::{Exchange, Peer, plain};
+use crate::exchange::{Exchange, plain};
+use crate::process::Process;
 
 const VERSION: u32 = 1;
 const MAX_ANSWER_BYTES: usize = 1 << 20;
 
 struct Client<'a> {
     exchange: &'a Exchange<'a>,
-    agent: Peer<'a>,
+    agent: Process<'a>,
     requests: u32,
     /// What the agent has said since its last tool call.
     answer: String,

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tenon_sdk::Result;
 
-use crate::peer::{Exchange, plain};
+use crate::exchange::{Exchange, plain};
 
 const STREAMS: &str =
     "--print --verbose --input-format stream-json --output-format stream-json --permission-prompt-tool stdio";

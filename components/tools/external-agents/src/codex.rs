@@ -2,7 +2,7 @@
 
 use tenon_sdk::Result;
 
-use crate::peer::{Exchange, plain};
+use crate::exchange::{Exchange, plain};
 
 const UNCONFINED: &str = "danger-full-access";
 const NO_NESTING: &str = "its own sandbox cannot start, which it never can inside Tenon's. The user can set \

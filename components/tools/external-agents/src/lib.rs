@@ -3,7 +3,8 @@
 mod acp;
 mod claude;
 mod codex;
-mod peer;
+mod exchange;
+mod process;
 
 use std::collections::BTreeMap;
 
@@ -12,7 +13,7 @@ use tenon_sdk::{
     Error, Plugin, Result, Scope, State, exports, keep, plugins, prompt_registry, subagent_registry,
 };
 
-use crate::peer::Exchange;
+use crate::exchange::Exchange;
 
 const PROMPT_ORDER: i32 = 50;
 

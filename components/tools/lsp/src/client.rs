@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use serde_json::{Value, json};
-use tenon_jsonrpc::{Connection, Failure, Fault, Framing, Incoming, Peer, Piped, within};
+use tenon_jsonrpc::{Connection, Failure, Fault, Framing, Incoming, Peer, Piped};
 use tenon_sdk::futures::channel::oneshot;
 use tenon_sdk::futures::lock::Mutex;
 use tenon_sdk::process::{self, Command};
@@ -91,7 +91,7 @@ impl Client {
         loop {
             tries += 1;
             let reply = self.piped.request(method, params.clone()).withdrawn_by("$/cancelRequest", "id");
-            match within(scope, limit, reply).await? {
+            match scope.within(limit, reply).await? {
                 Some(Err(Failure::Refused(Fault { code, .. })))
                     if TRY_AGAIN.contains(&code) && tries < MAX_TRIES =>
                 {
@@ -113,7 +113,7 @@ impl Client {
             self.piped.notify("exit", Value::Null);
             self.piped.finish().await;
         };
-        within(scope, FAREWELL_MS, farewell).await.ok();
+        scope.within(FAREWELL_MS, farewell).await.ok();
     }
 }
 

@@ -6,7 +6,6 @@ use std::pin::pin;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
-use tenon_jsonrpc::within;
 use tenon_sdk::futures::channel::oneshot;
 use tenon_sdk::futures::future::{Either, join_all, select};
 use tenon_sdk::text::one_line;
@@ -46,7 +45,7 @@ pub async fn of_file(scope: &Scope, servers: &[Rc<Server>], path: &str) -> Resul
         let client = server.client(scope).await?;
         documents::synchronize(scope, &client, path).await?;
         let late = || failure(&client.entry, format!("gave no verdict within {limit} ms"));
-        all.extend(within(scope, limit, problems(scope, &client, path)).await?.ok_or_else(late)??);
+        all.extend(scope.within(limit, problems(scope, &client, path)).await?.ok_or_else(late)??);
     }
     all.sort();
     let name = shortened(path, &scope.ceiling().workspace);
@@ -69,7 +68,7 @@ pub async fn after_edit(scope: &Scope, path: &str) -> Result<Option<String>> {
         return Ok(None);
     }
     let (path, found) = (fs::stat(scope, path.to_owned()).await?.path, RefCell::default());
-    within(scope, limit, join_all(servers.iter().map(|server| check(scope, server, &path, &found)))).await?;
+    scope.within(limit, join_all(servers.iter().map(|server| check(scope, server, &path, &found)))).await?;
 
     let mut found: Vec<(String, Vec<Problem>)> = Vec::from_iter::<BTreeMap<_, _>>(found.into_inner());
     found.sort_by_key(|(other, _)| *other != path);
@@ -126,7 +125,7 @@ async fn problems(scope: &Scope, client: &Client, path: &str) -> Result<Vec<Prob
         while pushed().is_none() {
             next_verdict(client).await?;
         }
-        while within(scope, QUIET_MS, next_verdict(client)).await?.transpose()?.is_some() {}
+        while scope.within(QUIET_MS, next_verdict(client)).await?.transpose()?.is_some() {}
     }
     all.extend(pushed().into_iter().flatten());
 

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tenon_sdk::types::{Definition, Output, ToolSchema};
-use tenon_sdk::{Error, Result, Scope, Tool, fs, schema_of};
+use tenon_common::schemas::define;
+use tenon_sdk::types::{Definition, Output};
+use tenon_sdk::{Error, Result, Scope, Tool, fs};
 
 use crate::client::Client;
 use crate::servers::{self, Server};
@@ -54,8 +55,7 @@ impl Tool for Navigate {
         });
         let description =
             format!("{} For these files: {}", Self::DESCRIPTION, Vec::from_iter(extensions).join(" "));
-        let schema = ToolSchema { name: Self::NAME.into(), description, parameters: schema_of::<Args>() };
-        Definition { schema, concurrent: Self::CONCURRENT }
+        define::<Args>(Self::NAME, &description, Self::CONCURRENT)
     }
 
     async fn run(scope: &Scope, args: Args) -> Result<Output> {

@@ -28,7 +28,7 @@ impl Server {
             return Err(last.clone());
         }
         let (entry, failures) = (self.entry.clone(), self.failures.clone());
-        Ok(self.copies.within(scope, async move |scope: Scope| {
+        Ok(self.copies.for_scope(scope, async move |scope: Scope| {
             let started = Client::start(scope.share(), entry).await;
             match &started {
                 Ok(_) | Err(Error::Cancelled) => failures.borrow_mut().clear(),

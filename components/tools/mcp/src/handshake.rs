@@ -1,11 +1,11 @@
 //! Finds out which era of the protocol a server speaks, and what it offers.
 
 use serde_json::{Value, json};
-use tenon_jsonrpc::{Failure, Fault, within};
+use tenon_jsonrpc::{Failure, Fault};
 use tenon_sdk::Scope;
 
-use crate::client::Wire;
 use crate::content::items;
+use crate::wire::Wire;
 
 /// It has no handshake: each request says what the client is.
 pub const CURRENT: &str = "2026-07-28";
@@ -44,7 +44,7 @@ pub fn stamped(mut params: Value) -> Value {
 }
 
 pub async fn negotiate(scope: &Scope, wire: &Wire) -> Result<Agreement, Failure> {
-    let mut probed = within(scope, PROBE_MS, discover(wire)).await.ok().flatten();
+    let mut probed = scope.within(PROBE_MS, discover(wire)).await.ok().flatten();
     if let Some(Err(Failure::Refused(fault))) = &probed
         && wants_current(fault)
     {

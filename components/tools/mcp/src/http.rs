@@ -1,6 +1,6 @@
 //! Streamable HTTP: each message is a POST, answered with JSON or with a stream of events.
 
-mod line;
+mod address;
 pub mod mirror;
 
 use std::cell::RefCell;
@@ -16,7 +16,7 @@ use tenon_sdk::http::Response;
 use tenon_sdk::{Scope, timers};
 use tenon_sse::Events;
 
-use self::line::{Line, header, is_stream, read_body, read_events};
+use self::address::{Address, header, is_stream, read_body, read_events};
 use crate::entry::Pairs;
 use crate::handshake::CURRENT;
 
@@ -28,7 +28,7 @@ const MAX_IDLE_STREAMS: u32 = 3;
 
 pub struct Remote {
     peer: Peer,
-    line: Rc<Line>,
+    address: Rc<Address>,
     /// In the transport of 2024, the stream on which every answer arrives.
     answers: Option<Task>,
     _sending: Task,
@@ -42,18 +42,18 @@ impl Remote {
         is_sse: bool,
         handler: impl Fn(&Peer, Incoming) + 'static,
     ) -> Result<Self, Failure> {
-        let line = Rc::new(Line::new(scope, url, headers)?);
+        let address = Rc::new(Address::new(scope, url, headers)?);
         let (peer, mut outgoing) = Peer::new(handler);
-        let answers = if is_sse { Some(open_answers(&line, &peer).await?) } else { None };
+        let answers = if is_sse { Some(open_answers(&address, &peer).await?) } else { None };
         let sending = Task::spawn({
-            let line = line.clone();
+            let address = address.clone();
             async move {
                 while let Some(message) = outgoing.next().await {
-                    line.send("POST", Some(&message), Vec::new()).await.ok();
+                    address.send("POST", Some(&message), Vec::new()).await.ok();
                 }
             }
         });
-        Ok(Self { peer, line, answers, _sending: sending })
+        Ok(Self { peer, address, answers, _sending: sending })
     }
 
     pub fn peer(&self) -> &Peer {
@@ -61,11 +61,11 @@ impl Remote {
     }
 
     pub fn speak(&self, version: Option<&'static str>) {
-        self.line.version.set(version);
+        self.address.version.set(version);
     }
 
     pub fn is_current(&self) -> bool {
-        self.line.version.get() == Some(CURRENT)
+        self.address.version.get() == Some(CURRENT)
     }
 
     pub async fn tell(&self, message: &Value) -> Result<(), Failure> {
@@ -95,21 +95,21 @@ impl Remote {
 
     /// Takes what an older server sends unasked, if it has such a stream.
     pub async fn listen(&self) {
-        if let (None, Ok(response)) = (&self.answers, self.line.send("GET", None, Vec::new()).await) {
+        if let (None, Ok(response)) = (&self.answers, self.address.send("GET", None, Vec::new()).await) {
             self.follow(response).await.ok();
         }
     }
 
     pub async fn end_session(&self) {
-        if self.line.session.borrow().is_some() {
-            self.line.send("DELETE", None, Vec::new()).await.ok();
+        if self.address.session.borrow().is_some() {
+            self.address.send("DELETE", None, Vec::new()).await.ok();
         }
     }
 
     async fn exchange(&self, message: &Value, headers: Pairs) -> Result<(), Failure> {
         let response = self.post(message, headers).await?;
         if message["method"] == "initialize" {
-            self.line.session.replace(header(&response, "mcp-session-id"));
+            self.address.session.replace(header(&response, "mcp-session-id"));
         }
         if is_stream(&response) {
             return self.follow(response).await;
@@ -121,11 +121,11 @@ impl Remote {
     }
 
     async fn post(&self, message: &Value, headers: Pairs) -> Result<Response, Failure> {
-        let response = self.line.send("POST", Some(message), headers).await?;
+        let response = self.address.send("POST", Some(message), headers).await?;
         if (200..300).contains(&response.status()) {
             return Ok(response);
         }
-        if response.status() == 404 && self.line.session.take().is_some() {
+        if response.status() == 404 && self.address.session.take().is_some() {
             self.peer.close(SESSION_ENDED.to_owned());
         }
         Err(refusal(&response).await)
@@ -140,16 +140,16 @@ impl Remote {
             idle = if events.last_id.is_none() || events.last_id == last_id { idle + 1 } else { 0 };
             (last_id, retry_ms) = (events.last_id.or(last_id), events.retry_ms.unwrap_or(retry_ms));
             let Some(id) = last_id.clone().filter(|_| !self.is_current()) else { return read };
-            timers::sleep(&self.line.scope, retry_ms).await.ok();
-            response = self.line.send("GET", None, vec![("last-event-id".to_owned(), id)]).await?;
+            timers::sleep(&self.address.scope, retry_ms).await.ok();
+            response = self.address.send("GET", None, vec![("last-event-id".to_owned(), id)]).await?;
         }
         Ok(())
     }
 }
 
 /// The first event says where to send.
-async fn open_answers(line: &Rc<Line>, peer: &Peer) -> Result<Task, Failure> {
-    let response = line.send("GET", None, Vec::new()).await?;
+async fn open_answers(address: &Rc<Address>, peer: &Peer) -> Result<Task, Failure> {
+    let response = address.send("GET", None, Vec::new()).await?;
     if !is_stream(&response) {
         return Err(refusal(&response).await);
     }
@@ -163,7 +163,7 @@ async fn open_answers(line: &Rc<Line>, peer: &Peer) -> Result<Task, Failure> {
         let read = read_events(&response, &mut Events::default(), take).await;
         peer.close(read.err().map_or("closed its stream".to_owned(), |failure| failure.to_string()));
     });
-    line.move_to(
+    address.move_to(
         &endpoint.await.map_err(|_| Failure::Lost("named no endpoint; try the `type` \"http\"".into()))?,
     )?;
     Ok(task)

@@ -14,6 +14,7 @@ mod resources;
 mod server;
 mod sessions;
 mod tool;
+mod wire;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};

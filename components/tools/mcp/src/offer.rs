@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use serde::de::DeserializeOwned;
+use tenon_common::calls::arguments;
 use tenon_sdk::types::{Definition, Output, ToolCall, ToolSchema};
-use tenon_sdk::{Error, Result, Scope};
+use tenon_sdk::{Result, Scope};
 
 use crate::client::Client;
 use crate::server::{Server, Status};
@@ -90,10 +90,4 @@ pub async fn run(scope: &Scope, call: ToolCall) -> Result<Output> {
             server.call(scope, &tool, arguments(&call)?).await
         }
     }
-}
-
-fn arguments<T: DeserializeOwned>(call: &ToolCall) -> Result<T> {
-    serde_json::from_str(&call.arguments).map_err(|error| {
-        Error::failed("INVALID_ARGS", format!("invalid arguments for `{}`: {error}", call.name))
-    })
 }

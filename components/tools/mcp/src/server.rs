@@ -1,12 +1,12 @@
 //! One configured server, for one agent and all its subagents.
 
 use std::cell::{Cell, RefCell};
-use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
 
 use serde_json::{Value, json};
-use tenon_jsonrpc::{Attempt, Connection, Copies, Failure, within};
+use tenon_common::ceilings::can_edit_workspace;
+use tenon_jsonrpc::{Attempt, Connection, Copies, Failure};
 use tenon_sdk::futures::future::join_all;
 use tenon_sdk::types::Output;
 use tenon_sdk::{Error, Result, Scope, notice};
@@ -101,10 +101,10 @@ impl Server {
     pub async fn settle(&self, scope: &Scope, patience_ms: u64) -> Result<()> {
         let left = patience_ms.saturating_sub(self.started.get().elapsed().as_millis() as u64);
         if let (None, Some(attempt), 1..) = (self.known(), self.copies.at_home(), left) {
-            within(scope, left, attempt.outcome()).await?;
+            scope.within(left, attempt.outcome()).await?;
         }
         if let Some(client) = self.known().filter(|client| client.stale.take()) {
-            within(scope, REFRESH_MS, client.read_tools()).await?;
+            scope.within(REFRESH_MS, client.read_tools()).await?;
         }
         Ok(())
     }
@@ -137,7 +137,7 @@ impl Server {
         let limit = setup.call_ms.unwrap_or(config(|config| config.call_ms));
         let once = async || {
             let client = scope.until_cancelled(self.attempt(scope).outcome()).await??;
-            let outcome = within(scope, limit, work(&client)).await?;
+            let outcome = scope.within(limit, work(&client)).await?;
             let late = || Failure::Lost(format!("did not answer within {limit} ms, and may have acted"));
             Ok::<_, Error>((outcome.unwrap_or_else(|| Err(late())), client.is_closed()))
         };
@@ -151,8 +151,7 @@ impl Server {
     /// No sandbox binds what a server does elsewhere, so a scope that may not write goes by its word.
     fn admit(&self, scope: &Scope, tool: &Tool) -> Result<()> {
         let Ok(Setup { transport, is_read_only: false, .. }) = &self.entry.setup else { return Ok(()) };
-        let ceiling = scope.ceiling();
-        let may_write = ceiling.writable.iter().any(|root| Path::new(&ceiling.workspace).starts_with(root));
+        let may_write = can_edit_workspace(&scope.ceiling());
         if may_write || tool.is_read_only.unwrap_or(matches!(transport, Transport::Stdio { .. })) {
             return Ok(());
         }
@@ -165,14 +164,15 @@ impl Server {
     fn attempt(&self, scope: &Scope) -> Rc<Attempt<Client>> {
         let is_local = matches!(self.entry.setup, Ok(Setup { transport: Transport::Stdio { .. }, .. }));
         let scope = if is_local { scope } else { self.copies.home() };
-        self.copies.within(scope, |scope| connect(scope, self.entry.clone(), self.label.clone()))
+        self.copies.for_scope(scope, |scope| connect(scope, self.entry.clone(), self.label.clone()))
     }
 }
 
 async fn connect(scope: Scope, entry: Entry, label: String) -> Result<Client> {
     let setup = entry.setup.as_ref().map_err(|why| failure(&entry, format!("in {} {why}", entry.source)))?;
     let (limit, wire) = (config(|config| config.startup_ms), Cell::new(None));
-    let why = match within(&scope, limit, Client::open(&scope, &entry.name, &label, &setup.transport, &wire))
+    let why = match scope
+        .within(limit, Client::open(&scope, &entry.name, &label, &setup.transport, &wire))
         .await?
     {
         Some(Ok(client)) => return Ok(client),

@@ -5,6 +5,7 @@ use std::pin::pin;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
+use tenon_common::schemas::is_costly;
 use tenon_sdk::futures::StreamExt;
 use tenon_sdk::futures::channel::mpsc;
 use tenon_sdk::futures::future::{Either, select};
@@ -22,8 +23,6 @@ use crate::{config, invalid};
 pub const STRUCTURED_OUTPUT: &str = "structured_output";
 const MAX_AGENTS: u32 = 1000;
 const MAX_SCHEMA_BYTES: usize = 8192;
-const COSTLY: [&str; 5] =
-    [r#""$ref":"#, r#""$dynamicRef":"#, r#""$recursiveRef":"#, r#""pattern":""#, r#""patternProperties":"#];
 const STRUCTURED_BRIEFING: &str =
     "Give your result by calling `structured_output`. Nothing else that you say is read.";
 
@@ -141,11 +140,7 @@ async fn hear(subagent: &Subagent, task: Message, schema: Option<Value>) -> Answ
 
 /// The tools of every agent are checked in one plugin, which a costly schema could hold up.
 fn check_schema(schema: &Value) -> Result<()> {
-    let text = schema.to_string();
-    if schema["type"] != "object"
-        || text.len() > MAX_SCHEMA_BYTES
-        || COSTLY.iter().any(|it| text.contains(it))
-    {
+    if schema["type"] != "object" || is_costly(&schema.to_string(), MAX_SCHEMA_BYTES) {
         return Err(invalid(format!(
             "`schema` must have \"type\": \"object\", no references or patterns, and {MAX_SCHEMA_BYTES} bytes at most"
         )));

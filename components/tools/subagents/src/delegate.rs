@@ -5,11 +5,11 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
+use tenon_common::schemas::define;
 use tenon_sdk::types::{Definition, Message, Output};
 use tenon_sdk::{Result, Scope};
 
 use crate::config::Config;
-use crate::define;
 use crate::roster::Seat;
 use crate::subagent::{Request, Subagent};
 use crate::task::{Task, note};

@@ -16,9 +16,8 @@ mod workflow;
 
 use std::rc::Rc;
 
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
-use tenon_sdk::types::{Definition, Output, ToolCall, ToolSchema};
+use tenon_common::calls::arguments;
+use tenon_sdk::types::{Output, ToolCall};
 use tenon_sdk::{
     Error, Plugin, Result, Scope, State, command_registry, exports, keep, plugins, tool_registry,
 };
@@ -89,18 +88,6 @@ impl exports::agent_closing::Guest for Subagents {
         roster::dismiss(scope).await;
         Ok(())
     }
-}
-
-fn define<Args: JsonSchema>(name: &str, description: &str, concurrent: bool) -> Definition {
-    let parameters = tenon_sdk::schema_of::<Args>();
-    Definition {
-        schema: ToolSchema { name: name.into(), description: description.into(), parameters },
-        concurrent,
-    }
-}
-
-fn arguments<Args: DeserializeOwned>(call: &ToolCall) -> Result<Args> {
-    serde_json::from_str(&call.arguments).map_err(|cause| invalid(format!("invalid arguments: {cause}")))
 }
 
 fn invalid(message: impl Into<String>) -> Error {

@@ -1,16 +1,15 @@
 //! `send_message`, `interrupt_agent` and `list_agents`.
 
-use std::path::Path;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tenon_sdk::scopes::Ceiling;
+use tenon_common::ceilings::covers;
+use tenon_common::schemas::define;
 use tenon_sdk::types::{Definition, Output};
 use tenon_sdk::{Error, Result, Scope, agents, session_reader};
 
 use crate::roster::{self, Roster, Seat};
 use crate::subagent::{self, Subagent};
-use crate::{define, delegate, invalid, report};
+use crate::{delegate, invalid, report};
 
 pub const SEND: &str = "send_message";
 pub const INTERRUPT: &str = "interrupt_agent";
@@ -73,12 +72,6 @@ pub async fn send(call: &Scope, SendArgs { agent_id: id, message }: SendArgs) ->
     let subagent = Subagent::resume(call, id).await?;
     let task = delegate::set_to_work(seat, subagent, subagent::from_parent(message), "resume").await?;
     task.answer(call, true).await
-}
-
-fn covers(held: &Ceiling, other: &Ceiling) -> bool {
-    let is_held = |path: &String| held.writable.iter().any(|root| Path::new(path).starts_with(root));
-    !held.sandboxed
-        || (other.sandboxed && other.network <= held.network && other.writable.iter().all(is_held))
 }
 
 pub async fn interrupt(call: &Scope, InterruptArgs { agent_id: id }: InterruptArgs) -> Result<Output> {

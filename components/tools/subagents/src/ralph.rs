@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tenon_common::schemas::define;
 use tenon_sdk::types::{Definition, Output};
 use tenon_sdk::{Error, Result, Scope, abridge, schema_of};
 
 use crate::crew::{Assignment, Crew};
+use crate::invalid;
 use crate::subagent::Request;
-use crate::{define, invalid};
 
 pub const NAME: &str = "ralph";
 const DEFAULT_ROUNDS: u32 = 10;

@@ -1,15 +1,16 @@
 //! Tells an agent whose process died that the reports which it was promised will not come.
 
 use serde_json::{Value, json};
+use tenon_sdk::text::reminder;
 use tenon_sdk::types::{Delivery, Message};
 use tenon_sdk::{Result, Scope, inbox, session_reader};
 
 use crate::task::note;
 
 const EVENT: &str = "subagent/outstanding";
-const NOTICE: &str = "<system-reminder>\nTenon ended while subagents or workflows of yours were at work, so \
+const NOTICE: &str = "Tenon ended while subagents or workflows of yours were at work, so \
     their reports will not come. What they had changed stays. `send_message` takes a subagent up where it \
-    was.\n</system-reminder>";
+    was.";
 
 /// Call it when the first report becomes due, and when the last work has ended.
 pub async fn record(scope: &Scope, is_outstanding: bool) {
@@ -20,7 +21,7 @@ pub async fn tell_of_loss(scope: &Scope) -> Result<()> {
     let logged = session_reader::last_event(scope, EVENT.into()).await?;
     let logged: Value = logged.and_then(|event| serde_json::from_str(&event.data).ok()).unwrap_or_default();
     if logged["outstanding"] == true {
-        inbox::deliver(scope, Message::user("subagents-lost", NOTICE), Delivery::Inject).await?;
+        inbox::deliver(scope, Message::user("subagents-lost", reminder(NOTICE)), Delivery::Inject).await?;
         record(scope, false).await;
     }
     Ok(())

@@ -6,6 +6,7 @@ use serde_json::json;
 use tenon_sdk::agents::{self, Agent};
 use tenon_sdk::futures::StreamExt;
 use tenon_sdk::futures::future::{Either, select};
+use tenon_sdk::text::reminder;
 use tenon_sdk::types::{ChildOptions, Delivery, FileKind, Message, Route, ToolLimit, TurnEnd};
 use tenon_sdk::{Error, Result, Scope, fs, llm_models, places, session_reader};
 
@@ -85,7 +86,7 @@ impl Subagent {
         };
         let briefing = [Some(BRIEFING), forked.then_some(FORK_BRIEFING), role.instructions.as_deref()];
         let briefing = briefing.into_iter().flatten().collect::<Vec<_>>().join("\n");
-        let task = from_parent(format!("<system-reminder>\n{briefing}\n</system-reminder>\n{prompt}"));
+        let task = from_parent(format!("{}\n{prompt}", reminder(&briefing)));
         let agent = agents::start_child(parent, options).await.map_err(name_roles)?;
         let subagent = Self::new(agent).await?;
         if has_own_preset

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use tenon_common::schemas::define;
 use tenon_program::{Kind, Programs};
 use tenon_sdk::types::{Definition, Output};
 use tenon_sdk::{Result, Scope, exports};
 
 use crate::crew::{Assignment, Crew};
 use crate::subagent::Request;
-use crate::{Subagents, define, invalid};
+use crate::{Subagents, invalid};
 
 pub const NAME: &str = "workflow";
 const DESCRIPTION: &str = "Runs many subagents from a script. Costly: use it when the user asks for work at that \

@@ -2,9 +2,10 @@
 
 mod report;
 
+use tenon_common::schemas::define;
 use tenon_sdk::serde_json::json;
-use tenon_sdk::types::{Definition, Output, Script, ToolSchema};
-use tenon_sdk::{Plugin, Result, Scope, State, Tool, jobs, schema_of, shell, shell_progress};
+use tenon_sdk::types::{Definition, Output, Script};
+use tenon_sdk::{Plugin, Result, Scope, State, Tool, jobs, shell, shell_progress};
 
 const DEFAULT_TIMEOUT_MS: u64 = 60_000;
 const MAX_TIMEOUT_MS: u64 = 600_000;
@@ -69,12 +70,10 @@ impl Tool for Bash {
     type Args = Args;
 
     fn definition() -> Definition {
-        let (description, parameters) = match IS_PERSISTENT.get() {
-            true => (PERSISTENT_DESCRIPTION, schema_of::<PersistentArgs>()),
-            false => (Self::DESCRIPTION, schema_of::<Args>()),
-        };
-        let schema = ToolSchema { name: Self::NAME.into(), description: description.into(), parameters };
-        Definition { schema, concurrent: false }
+        match IS_PERSISTENT.get() {
+            true => define::<PersistentArgs>(Self::NAME, PERSISTENT_DESCRIPTION, Self::CONCURRENT),
+            false => define::<Args>(Self::NAME, Self::DESCRIPTION, Self::CONCURRENT),
+        }
     }
 
     async fn run(scope: &Scope, args: Args) -> Result<Output> {

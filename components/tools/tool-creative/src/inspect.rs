@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tenon_common::plugins::state_name;
 use tenon_sdk::plugins::{self, Wiring};
 use tenon_sdk::serde_json::{self, Map, Value};
 use tenon_sdk::types::Output;
@@ -53,7 +54,7 @@ impl Tool for Inspect {
 }
 
 fn headline(Wiring { status, .. }: &Wiring) -> String {
-    let state = format!("{:?}", status.state).replace("State::", "").to_lowercase();
+    let state = state_name(status.state);
     let detail = status.detail.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
     format!("{}: {state}{detail}\n", status.id)
 }

@@ -1,6 +1,7 @@
 //! Offers the person the plugins that a session had. A log confers nothing, so each takes a yes.
 
 use serde::Deserialize;
+use tenon_sdk::text::reminder;
 use tenon_sdk::types::Message;
 use tenon_sdk::{Error, Result, Scope, serde_json, session_reader};
 
@@ -38,8 +39,6 @@ pub async fn offer(scope: &Scope) -> Result<Option<Message>> {
             Err(error) => missing += &format!("- `{name}`: {error}\n"),
         }
     }
-    let notice = format!(
-        "<system-reminder>\nThe session was resumed without these plugins:\n{missing}</system-reminder>"
-    );
+    let notice = reminder(&format!("The session was resumed without these plugins:\n{missing}"));
     Ok((!missing.is_empty()).then(|| Message::user("plugins", notice)))
 }

@@ -3,15 +3,15 @@
 use tenon_sdk::serde_json::json;
 use tenon_sdk::types::Output;
 
+use crate::replace::shared_ends;
+
 const CONTEXT_LINES: usize = 3;
 const MAX_BYTES: usize = 32 << 10;
 
 /// Adds `meta.diff`, unless the change is large or is not UTF-8.
 pub fn attach(output: Output, path: &str, before: &[u8], after: &[u8]) -> Output {
     let is_line_end = |byte: &u8| *byte == b'\n';
-    let head = before.iter().zip(after).take_while(|(a, b)| a == b).count();
-    let ends = before[head..].iter().rev().zip(after[head..].iter().rev());
-    let tail = ends.take_while(|(a, b)| a == b).count();
+    let (head, tail) = shared_ends(before, after);
 
     let lines_before = before[..head].rsplit(is_line_end).take(CONTEXT_LINES + 1);
     let start = head + 1 - lines_before.map(|line| line.len() + 1).sum::<usize>();

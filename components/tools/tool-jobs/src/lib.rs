@@ -5,9 +5,10 @@ mod roster;
 mod tools;
 mod waiting;
 
+use tenon_common::calls::asks_for_more;
 use tenon_sdk::serde_json::{self, Value};
 use tenon_sdk::types::{Message, ToolCall};
-use tenon_sdk::{Error, NoConfig, Plugin, Result, Scope, command_registry, consent, exports, keep, plugins};
+use tenon_sdk::{Error, NoConfig, Plugin, Result, Scope, command_registry, exports, keep, plugins};
 
 use crate::job::Killer;
 
@@ -59,10 +60,7 @@ impl exports::tool_guard::Guest for Jobs {
             return Ok(());
         }
         let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
-        let wants_more = |level: &str| consent::has_level(scope, level) == Ok(false);
-        if arguments["run_in_background"] == true
-            && arguments["sandbox_permissions"].as_str().is_some_and(wants_more)
-        {
+        if arguments["run_in_background"] == true && asks_for_more(scope, &arguments) {
             let why = "an approval lasts for one call, so a background job cannot have `sandbox_permissions`. Run the \
                 command in the foreground, or ask the user to change the session's permission";
             return Err(Error::Denied(why.into()));

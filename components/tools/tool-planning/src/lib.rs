@@ -33,7 +33,7 @@ impl exports::agent_started::Guest for Planning {
 impl exports::pre_step::Guest for Planning {
     async fn admit(scope: &Scope, position: Position, messages: Vec<Message>) -> Result<Vec<Message>> {
         directory::follow(scope).await?;
-        let messages = todos::reminder(scope).await?.into_iter().chain(messages).collect();
+        let messages = todos::repeated(scope).await?.into_iter().chain(messages).collect();
         pre_step::admit(scope, position, messages).await
     }
 }

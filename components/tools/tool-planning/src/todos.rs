@@ -6,6 +6,7 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tenon_sdk::serde_json::{self, json};
+use tenon_sdk::text::reminder;
 use tenon_sdk::types::{Item, Message, Output};
 use tenon_sdk::{Error, PerAgent, Result, Scope, Tool, session_reader, session_writer};
 
@@ -67,7 +68,7 @@ impl Tool for TodoWrite {
 }
 
 /// The list, if tasks are open and a summary may have taken the place of the call that wrote it.
-pub async fn reminder(scope: &Scope) -> Result<Option<Message>> {
+pub async fn repeated(scope: &Scope) -> Result<Option<Message>> {
     let nothing_open = NOTHING_OPEN.with(scope, |it| it.clone());
     if nothing_open.get() {
         return Ok(None);
@@ -82,10 +83,7 @@ pub async fn reminder(scope: &Scope) -> Result<Option<Message>> {
     if summary.is_none_or(|summary| summary.seq < written.seq) {
         return Ok(None);
     }
-    let text = format!(
-        "<system-reminder>\nYour task list, as you last wrote it: {}\n</system-reminder>",
-        written.data
-    );
+    let text = reminder(&format!("Your task list, as you last wrote it: {}", written.data));
     let told = session_reader::last_message(scope, SOURCE_KIND.into()).await?;
     Ok(told.is_none_or(|told| told.text() != text).then(|| Message::user(SOURCE_KIND, text)))
 }

@@ -1,10 +1,7 @@
 //! The `glob` and `grep` tools.
 
-use std::pin::pin;
-
-use tenon_sdk::futures::future::{Either, select};
 use tenon_sdk::types::{LineMatch, Output, TextQuery};
-use tenon_sdk::{Error, Result, Scope, Tool, fs, timers};
+use tenon_sdk::{Error, Result, Scope, Tool, fs};
 
 const MAX_PATHS: u32 = 100;
 const MAX_MATCHES: u32 = 250;
@@ -30,7 +27,7 @@ impl Tool for Glob {
     type Args = GlobArgs;
 
     async fn run(scope: &Scope, GlobArgs { pattern, path }: GlobArgs) -> Result<Output> {
-        let found = in_time(scope, fs::glob(scope, pattern, or_workspace(path), MAX_PATHS)).await?;
+        let found = in_time(scope, fs::glob(scope, pattern, or_current(path), MAX_PATHS)).await?;
         let (shown, total, paths) = (found.paths.len(), found.total, found.paths.join("\n"));
         Ok(Output::text(match total {
             0 => "No files found.".to_owned(),
@@ -60,7 +57,7 @@ impl Tool for Grep {
     type Args = GrepArgs;
 
     async fn run(scope: &Scope, GrepArgs { pattern, path, include }: GrepArgs) -> Result<Output> {
-        let path = or_workspace(path);
+        let path = or_current(path);
         let query =
             TextQuery { pattern, path, include, max_matches: MAX_MATCHES, max_line_bytes: MAX_LINE_BYTES };
         let found = in_time(scope, fs::grep(scope, query)).await?;
@@ -85,19 +82,16 @@ fn describe(LineMatch { path, line, text, cut }: &LineMatch) -> String {
     format!("{path}:{line}: {text}{}", if *cut { " [line cut around the match]" } else { "" })
 }
 
-fn or_workspace(path: Option<String>) -> String {
+fn or_current(path: Option<String>) -> String {
     path.filter(|path| !path.is_empty()).unwrap_or_else(|| ".".to_owned())
 }
 
 /// A search that is given up on stops when the call's scope ends.
 async fn in_time<T>(scope: &Scope, search: impl Future<Output = Result<T>>) -> Result<T> {
-    match select(pin!(search), pin!(timers::sleep(scope, TIME_LIMIT_SECONDS * 1000))).await {
-        Either::Left((found, _)) => found,
-        Either::Right((slept, _)) => {
-            let message = format!("the search was stopped after {TIME_LIMIT_SECONDS} s; narrow the path");
-            slept.and(Err(Error::failed("SEARCH_TIMEOUT", message)))
-        }
-    }
+    scope.within(TIME_LIMIT_SECONDS * 1000, search).await?.unwrap_or_else(|| {
+        let message = format!("the search was stopped after {TIME_LIMIT_SECONDS} s; narrow the path");
+        Err(Error::failed("SEARCH_TIMEOUT", message))
+    })
 }
 
 tenon_sdk::plugin!(tools: [Glob, Grep]);

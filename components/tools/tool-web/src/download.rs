@@ -39,7 +39,7 @@ pub async fn follow(scope: &Scope, call: &ToolCall, mut url: Url) -> Result<Page
         admit(scope, call, &url, &referrer, &mut approved).await.map_err(explain)?;
         let started = Instant::now();
         let answer =
-            crate::within(scope, left_ms, async |scope| get(scope, &url).await).await.map_err(explain)?;
+            crate::in_time(scope, left_ms, async |scope| get(scope, &url).await).await.map_err(explain)?;
         left_ms = left_ms.saturating_sub(started.elapsed().as_millis() as u64);
         match answer {
             None => {

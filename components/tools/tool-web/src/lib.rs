@@ -6,15 +6,12 @@ mod fetch;
 mod markdown;
 mod search;
 
-use std::pin::pin;
-
 use serde::Deserialize;
-use tenon_sdk::futures::future::{Either, select};
-use tenon_sdk::types::{Definition, Output, ToolCall, ToolSchema};
-use tenon_sdk::{
-    Error, Plugin, Result, Scope, State, exports, keep, plugins, schema_of, serde_json, timers,
-    tool_registry, web_search,
-};
+use tenon_common::calls::arguments;
+use tenon_common::config::check_range;
+use tenon_common::schemas::define;
+use tenon_sdk::types::{Output, ToolCall};
+use tenon_sdk::{Plugin, Result, Scope, State, exports, keep, plugins, tool_registry, web_search};
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -47,13 +44,7 @@ impl Plugin for WebTools {
     type Config = Config;
 
     async fn activate(config: Config) -> Result<()> {
-        if !Config::BYTES_RANGE.contains(&config.max_bytes) {
-            let (least, most) = Config::BYTES_RANGE.into_inner();
-            return Err(Error::failed(
-                "INVALID_CONFIG",
-                format!("`max-bytes` must be from {least} to {most}"),
-            ));
-        }
+        check_range("max-bytes", config.max_bytes, Config::BYTES_RANGE)?;
         CONFIG.set(config);
         offer::<fetch::Args>(fetch::NAME, fetch::DESCRIPTION).await?;
         match web_search::ready().await {
@@ -65,30 +56,24 @@ impl Plugin for WebTools {
 }
 
 async fn offer<Args: schemars::JsonSchema>(name: &str, description: &str) -> Result<()> {
-    let schema =
-        ToolSchema { name: name.into(), description: description.into(), parameters: schema_of::<Args>() };
-    tool_registry::register(Definition { schema, concurrent: true }).await.map(keep)
+    tool_registry::register(define::<Args>(name, description, true)).await.map(keep)
 }
 
 impl exports::tool::Guest for WebTools {
     async fn run(_: &plugins::Plugin, scope: &Scope, call: ToolCall) -> Result<Output> {
-        let invalid = |error: serde_json::Error| Error::failed("INVALID_ARGS", error.to_string());
         match call.name.as_str() {
-            search::NAME => search::run(scope, serde_json::from_str(&call.arguments).map_err(invalid)?).await,
-            _ => fetch::run(scope, &call, serde_json::from_str(&call.arguments).map_err(invalid)?).await,
+            search::NAME => search::run(scope, arguments(&call)?).await,
+            _ => fetch::run(scope, &call, arguments(&call)?).await,
         }
     }
 }
 
 /// `None` if the time runs out, which also ends all that `work` began under its scope.
-async fn within<T>(
+async fn in_time<T>(
     scope: &Scope,
     limit_ms: u64,
     work: impl AsyncFnOnce(&Scope) -> Result<T>,
 ) -> Result<Option<T>> {
     let (scope, _canceller) = scope.cancellable();
-    match select(pin!(work(&scope)), pin!(timers::sleep(&scope, limit_ms))).await {
-        Either::Left((done, _)) => done.map(Some),
-        Either::Right((slept, _)) => slept.map(|()| None),
-    }
+    scope.within(limit_ms, work(&scope)).await?.transpose()
 }

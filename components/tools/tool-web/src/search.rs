@@ -47,7 +47,7 @@ pub async fn run(scope: &Scope, Args { queries }: Args) -> Result<Output> {
 async fn search(scope: &Scope, query: &str) -> Result<Vec<SearchResult>> {
     let limit_ms = CONFIG.get().search_timeout_ms;
     let search = async |scope: &Scope| web_search::search(scope, query.to_owned(), RESULTS_PER_QUERY).await;
-    let found = crate::within(scope, limit_ms, search).await?;
+    let found = crate::in_time(scope, limit_ms, search).await?;
     found.ok_or_else(|| Error::failed("TIMEOUT", format!("the search took more than {limit_ms} ms")))
 }
 

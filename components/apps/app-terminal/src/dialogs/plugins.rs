@@ -1,6 +1,7 @@
 //! `/plugins`: each fiber's state and memory, and what one of them may do and was denied.
 
 use serde_json::{Map, Value};
+use tenon_common::plugins::state_name;
 use tenon_sdk::Result;
 use tenon_sdk::inspection::{self, Fiber};
 use tenon_sdk::plugins::State;
@@ -21,7 +22,7 @@ pub async fn browse() -> Result<()> {
         };
         let note = format!(
             "{:9} {:>7}  {denied}{}",
-            state(fiber),
+            state_name(fiber.status.state),
             megabytes(fiber.memory_bytes),
             capabilities(fiber)
         );
@@ -34,8 +35,11 @@ pub async fn browse() -> Result<()> {
 fn describe(fiber: &Fiber) -> String {
     let (used, limit) = (megabytes(fiber.memory_bytes), megabytes(fiber.memory_limit_bytes));
     let preset = fiber.preset.as_ref().map(|name| format!(" in the preset {name}")).unwrap_or_default();
-    let mut lines =
-        vec![format!("{} is {}{preset}, with {used} of its {limit}.", fiber.status.id, state(fiber))];
+    let mut lines = vec![format!(
+        "{} is {}{preset}, with {used} of its {limit}.",
+        fiber.status.id,
+        state_name(fiber.status.state)
+    )];
     lines.extend(fiber.status.detail.clone());
     let denials =
         fiber.denials.iter().map(|it| format!("{} ({}×); it needs {}", it.tried, it.count, it.remedy));
@@ -63,17 +67,6 @@ fn capabilities(fiber: &Fiber) -> String {
     let counts =
         counts.into_iter().filter(|&(_, count)| count > 0).map(|(verb, count)| format!("{verb} {count}"));
     named.chain(counts).collect::<Vec<_>>().join(", ")
-}
-
-fn state(fiber: &Fiber) -> &'static str {
-    match fiber.status.state {
-        State::Pending => "pending",
-        State::Loading => "loading",
-        State::Active => "active",
-        State::Failed => "failed",
-        State::Unloading => "unloading",
-        State::Disposed => "disposed",
-    }
 }
 
 fn megabytes(bytes: u64) -> String {

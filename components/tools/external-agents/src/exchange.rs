@@ -1,22 +1,17 @@
-//! What the protocols share: a process that speaks lines of JSON, and the subagent that it works as.
-
-use std::collections::VecDeque;
-use std::path::Path;
+//! One prompt and its answer, as the subagent that the program works as sees them.
 
 use serde_json::{Value, json};
-use tenon_jsonrpc::{Frames, Framing, within};
+use tenon_common::ceilings::can_edit_workspace;
 use tenon_sdk::consent::{self, Act, Answer, Wish};
-use tenon_sdk::process::{self, Child, Command, Ending, Output};
+use tenon_sdk::process::{self, Command};
 use tenon_sdk::types::Item;
 use tenon_sdk::{Error, Result, Scope, session_reader, session_writer};
 
 use crate::Program;
+use crate::process::Process;
 
 const CONVERSATION: &str = "subagent/conversation";
-const MAX_COMPLAINT_BYTES: usize = 2000;
 const MAX_ACTIVITY_CHARS: usize = 500;
-/// For a program that has answered to save its conversation and leave.
-const EXIT_GRACE_MS: u64 = 5000;
 
 pub struct Exchange<'a> {
     pub scope: &'a Scope,
@@ -37,12 +32,10 @@ impl<'a> Exchange<'a> {
     }
 
     pub fn can_edit(&self) -> bool {
-        let ceiling = self.scope.ceiling();
-        !ceiling.sandboxed
-            || ceiling.writable.iter().any(|root| Path::new(&ceiling.workspace).starts_with(root))
+        can_edit_workspace(&self.scope.ceiling())
     }
 
-    pub async fn start(&self, arguments: &[&str]) -> Result<Peer<'_>> {
+    pub async fn start(&self, arguments: &[&str]) -> Result<Process<'_>> {
         let mut words = self.program.command.iter().cloned().chain(arguments.iter().map(|it| it.to_string()));
         let command = Command {
             program: words.next().unwrap_or_default(),
@@ -51,13 +44,7 @@ impl<'a> Exchange<'a> {
             environment: self.program.env.clone().into_iter().collect(),
         };
         let child = process::spawn_piped(self.scope, command, Some(self.name.clone())).await?;
-        Ok(Peer {
-            exchange: self,
-            child,
-            lines: Frames::new(Framing::Lines),
-            unread: VecDeque::new(),
-            complaints: Vec::new(),
-        })
+        Ok(Process::new(self, child))
     }
 
     pub async fn remember(&self, conversation: &Value) -> Result<()> {
@@ -105,73 +92,4 @@ impl<'a> Exchange<'a> {
 /// A string without its quotes, and anything else as JSON.
 pub fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), String::from)
-}
-
-/// Dropping it kills the process.
-pub struct Peer<'a> {
-    exchange: &'a Exchange<'a>,
-    pub child: Child,
-    lines: Frames,
-    unread: VecDeque<Value>,
-    /// The end of its standard error.
-    complaints: Vec<u8>,
-}
-
-impl Peer<'_> {
-    pub async fn write(&self, text: &str) -> Result<()> {
-        match self.child.write(text.into()).await {
-            // Reading says why it has gone.
-            Err(error) if error.code() == "INPUT_CLOSED" => Ok(()),
-            written => written,
-        }
-    }
-
-    pub async fn send(&self, message: Value) -> Result<()> {
-        self.write(&format!("{message}\n")).await
-    }
-
-    /// The next JSON object. Other lines, such as a wrapper's banner, are passed over. The end of the
-    /// program is an error, since each protocol has a last message.
-    pub async fn receive(&mut self) -> Result<Value> {
-        loop {
-            if let Some(message) = self.unread.pop_front() {
-                return Ok(message);
-            }
-            match self.child.next().await? {
-                Output::Stdout(bytes) => self.split(&bytes)?,
-                Output::Stderr(bytes) => complain(&mut self.complaints, &bytes),
-                Output::Ended(ending) => {
-                    let how = match ending {
-                        Ending::Code(code) => format!("exit code {code}"),
-                        Ending::Signal(signal) => format!("signal {signal}"),
-                    };
-                    let said = String::from_utf8_lossy(&self.complaints);
-                    return Err(self
-                        .exchange
-                        .failure(format!("it ended with {how} before it answered.\n{said}")));
-                }
-            }
-        }
-    }
-
-    pub async fn finish(self) {
-        let ended = async {
-            self.child.close_input().await;
-            while let Ok(Output::Stdout(_) | Output::Stderr(_)) = self.child.next().await {}
-        };
-        within(self.exchange.scope, EXIT_GRACE_MS, ended).await.ok();
-    }
-
-    fn split(&mut self, bytes: &[u8]) -> Result<()> {
-        let split = self.lines.feed(bytes, |line| match serde_json::from_slice(line) {
-            Ok(message @ Value::Object(_)) => self.unread.push_back(message),
-            _ => complain(&mut self.complaints, line),
-        });
-        split.map_err(|why| self.exchange.failure(why))
-    }
-}
-
-fn complain(complaints: &mut Vec<u8>, bytes: &[u8]) {
-    complaints.extend(bytes);
-    complaints.drain(..complaints.len().saturating_sub(MAX_COMPLAINT_BYTES));
 }

@@ -1,5 +1,6 @@
 //! Tells the model of the mode in a message, so that the system prompt and the tools stay as they are.
 
+use tenon_sdk::text::reminder;
 use tenon_sdk::types::Message;
 use tenon_sdk::{Result, Scope, places, session_reader};
 
@@ -24,7 +25,7 @@ pub async fn news(scope: &Scope, mode: &Mode) -> Result<Option<Message>> {
         (false, false) => return Ok(None),
     };
     mode.has_come_up.set(true);
-    let text = format!("<system-reminder>\n{state}\n</system-reminder>");
+    let text = reminder(state);
     let told = session_reader::last_message(scope, SOURCE_KIND.into()).await?;
     let is_news = told.map_or(state != OVER, |told| told.text() != text);
     Ok(is_news.then(|| Message::user(SOURCE_KIND, text)))

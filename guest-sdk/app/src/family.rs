@@ -11,16 +11,19 @@ static SESSIONS: State<BTreeMap<u64, String>> = State::new(BTreeMap::new());
 pub fn note(lineage: &[u64], session: &str) -> bool {
     SESSIONS.with(|sessions| {
         let is_known = lineage.iter().any(|place| sessions.get(place).is_some_and(|known| known == session));
-        !is_known && lineage.first().is_some_and(|&place| sessions.insert(place, session.into()).is_none())
+        let Some(&place) = lineage.first().filter(|_| !is_known) else { return false };
+        // A session is open in one place at a time, and whoever had it before may not have said goodbye.
+        sessions.retain(|_, known| known != session);
+        sessions.insert(place, session.into()).is_none()
     })
 }
 
-/// Call it from `agent-disposed`.
-pub fn forget(place: u64) {
-    SESSIONS.with(|sessions| sessions.remove(&place));
+/// Call it from `agent-disposed`. Returns the session that the agent had.
+pub fn forget(place: u64) -> Option<String> {
+    SESSIONS.with(|sessions| sessions.remove(&place))
 }
 
-/// The session of the nearest agent, then its parent's, and so on up to the one that the client started.
+/// The session of the nearest agent, then its parent's, and so on up to the one that the front end started.
 pub fn sessions(lineage: &[u64]) -> Vec<String> {
     SESSIONS.with(|sessions| lineage.iter().filter_map(|place| sessions.get(place).cloned()).collect())
 }

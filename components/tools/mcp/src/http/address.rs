@@ -16,7 +16,7 @@ const MAX_REDIRECTS: usize = 3;
 /// A stream of notifications is silent for long, and each request has a limit of its own.
 const IDLE_MS: u64 = 24 * 3_600_000;
 
-pub struct Line {
+pub struct Address {
     pub scope: Scope,
     url: RefCell<Url>,
     headers: Pairs,
@@ -24,7 +24,7 @@ pub struct Line {
     pub version: Cell<Option<&'static str>>,
 }
 
-impl Line {
+impl Address {
     pub fn new(scope: &Scope, url: &str, headers: &Pairs) -> Result<Self, Failure> {
         // The error would quote it, and it may hold a key.
         let invalid =
