@@ -161,4 +161,7 @@ fn an_error_inside_a_stream_is_judged_like_a_status_in_each_servers_shape() {
 fn a_reply_over_the_limit_is_refused_by_name() {
     let megabyte = json!({ "content": "x".repeat(1 << 20) });
     check_final(MODEL, chat(&vec![megabyte; 5], "stop"), "REPLY_TOO_LARGE", "4 MB");
+    let call = |index: u32| json!({ "tool_calls": [{ "index": index, "id": format!("c{index}"), "function": { "name": "glob", "arguments": "{}" } }] });
+    let calls: Vec<_> = (0..1001).map(call).collect();
+    check_final(MODEL, chat(&calls, "tool_calls"), "REPLY_TOO_LARGE", "1000 tool calls");
 }

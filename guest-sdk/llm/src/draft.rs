@@ -9,6 +9,8 @@ use crate::failure;
 
 /// A reply has to fit in one message between plugins.
 const LARGEST_REPLY_MB: usize = 4;
+/// Only a model that is stuck in a loop makes more, and logging each takes time in the number still open.
+const MOST_CALLS: usize = 1_000;
 /// What a block counts for beyond its content, so that endless empty blocks meet the limit too.
 const BLOCK_OVERHEAD: usize = 256;
 
@@ -17,6 +19,7 @@ pub struct Draft {
     blocks: Vec<(Block, Value)>,
     deltas: Vec<Delta>,
     size: usize,
+    calls: usize,
     pub usage: Option<Usage>,
 }
 
@@ -35,6 +38,7 @@ impl Draft {
 
     pub fn open_call(&mut self, id: &str, name: &str) -> Part {
         self.size += id.len() + name.len();
+        self.calls += 1;
         self.open(Block::ToolCall(ToolCall { id: id.into(), name: name.into(), arguments: String::new() }))
     }
 
@@ -115,13 +119,13 @@ impl Draft {
     }
 
     pub(crate) fn check_size(&self) -> Result<(), Failure> {
-        if self.size > LARGEST_REPLY_MB << 20 {
-            let message = format!(
-                "the reply is over the limit of {LARGEST_REPLY_MB} MB; ask for the work in smaller parts"
-            );
-            return Err(failure::permanent("REPLY_TOO_LARGE", message));
-        }
-        Ok(())
+        let limit = match self {
+            Self { size, .. } if *size > LARGEST_REPLY_MB << 20 => format!("{LARGEST_REPLY_MB} MB"),
+            Self { calls, .. } if *calls > MOST_CALLS => format!("{MOST_CALLS} tool calls"),
+            _ => return Ok(()),
+        };
+        let message = format!("the reply is over the limit of {limit}; ask for the work in smaller parts");
+        Err(failure::permanent("REPLY_TOO_LARGE", message))
     }
 
     pub(crate) fn take_deltas(&mut self) -> Vec<Delta> {

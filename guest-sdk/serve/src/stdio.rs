@@ -110,7 +110,7 @@ async fn read(peer: &Peer) -> u8 {
         let bytes = console::read().await.unwrap_or_default();
         // The last line may lack its end.
         if let Err(why) = frames.feed(if bytes.is_empty() { b"\n" } else { &bytes }, take) {
-            refuse(INVALID_REQUEST, &format!("the client {why}"));
+            refuse(INVALID_REQUEST, &format!("the client {why}; pass large text as a file"));
             return 1;
         }
         if bytes.is_empty() {

@@ -98,7 +98,9 @@ impl Compiler {
     ) -> Result<T, Vec<Diagnostic>> {
         let refuse = |message| vec![Diagnostic { file: file.to_owned(), line: 0, column: 0, message }];
         if source.len() > MAX_SOURCE_BYTES {
-            return Err(refuse(format!("it is larger than the limit of {MAX_SOURCE_BYTES} bytes")));
+            return Err(refuse(format!(
+                "it is larger than the limit of {MAX_SOURCE_BYTES} bytes; keep data in files"
+            )));
         }
         self.run(source.len(), call).map_err(|trap| refuse(explain(&trap)))?
     }

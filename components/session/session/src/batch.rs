@@ -163,7 +163,9 @@ impl Batch {
     fn check(&self, state: &State) -> Result<()> {
         let bytes = self.appended.lines.len();
         if bytes > MAX_APPEND_BYTES {
-            let message = format!("{bytes} bytes cannot be logged at once; the limit is {MAX_APPEND_BYTES}");
+            let message = format!(
+                "{bytes} bytes cannot be logged at once; the limit is {MAX_APPEND_BYTES}, so pass large text as a file"
+            );
             return Err(Error::failed("TOO_LARGE", message));
         }
         if self.entries.iter().all(|entry| entry.replaces.is_none()) {

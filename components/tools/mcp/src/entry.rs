@@ -107,7 +107,7 @@ pub fn parse_all(text: &str, source: &str, unset: &[String]) -> Result<Vec<Entry
         None => &root,
     };
     if servers.len() > MAX_SERVERS {
-        return Err(format!("it names over {MAX_SERVERS} servers"));
+        return Err(format!("it names over {MAX_SERVERS} servers; remove some"));
     }
     Ok(entries(servers, source, unset))
 }

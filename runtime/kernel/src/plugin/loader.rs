@@ -210,14 +210,16 @@ impl Loader {
 }
 
 pub fn read_component(path: &Path) -> Result<Vec<u8>, String> {
-    let (mut wasm, limit) = (Vec::new(), MAX_COMPONENT_MB << 20);
-    fs::File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut wasm))
-        .map_err(|error| error.to_string())?;
-    if wasm.len() as u64 > limit {
-        return Err(format!("it is larger than the limit of {MAX_COMPONENT_MB} MB"));
-    }
-    Ok(wasm)
+    let (limit, failed) = (MAX_COMPONENT_MB << 20, |error: std::io::Error| error.to_string());
+    let admit = |size: u64| match size > limit {
+        true => Err(format!("it is larger than the limit of {MAX_COMPONENT_MB} MB; build it for release")),
+        false => Ok(size as usize),
+    };
+    let file = fs::File::open(path).map_err(failed)?;
+    let mut wasm = Vec::with_capacity(admit(file.metadata().map_err(failed)?.len())?);
+    // A pipe states no size.
+    file.take(limit + 1).read_to_end(&mut wasm).map_err(failed)?;
+    admit(wasm.len() as u64).map(|_| wasm)
 }
 
 fn digest(wasm: &[u8]) -> String {
