@@ -146,3 +146,13 @@ fn a_first_hook_file_takes_effect_in_a_running_session() {
     terminal.enter("go").expect("Done.").quit();
     assert!(!rig.path("ran").exists());
 }
+
+#[test]
+fn the_patch_that_an_error_offers_skips_that_entry_alone() {
+    let rig = Rig::new();
+    let file = file_of(&[("PreToolUse", "Bash(", "true"), ("PreToolUse", "Bash", "exit 2")]);
+    rig.write(rig.home.join("hooks.json"), file.to_string());
+    let told = refusal(&rig);
+    let patch = told.lines().find_map(|line| line.split_once("add to a patch: ")).unwrap().1;
+    assert!(blocks(&rig.patch(patch)));
+}

@@ -55,7 +55,7 @@ impl Plugin for HookRunner {
 
     async fn activate(Config { skip }: Config) -> Result<()> {
         SKIPPED.set(skip);
-        tenon_sdk::offer_command_anytime("hooks", "list the hooks that are in effect").await
+        tenon_sdk::offer_command_anytime("hooks", "List the hooks that are in effect").await
     }
 }
 

@@ -25,7 +25,7 @@ impl Plugin for Jobs {
     type Config = NoConfig;
 
     async fn activate(_: NoConfig) -> Result<()> {
-        let summary = "list background jobs; `/jobs kill ID` or `/jobs kill all` stops them";
+        let summary = "List background jobs; `/jobs kill ID` or `/jobs kill all` stops them";
         command_registry::register_anytime("jobs".into(), summary.into()).await.map(keep)
     }
 }
