@@ -78,7 +78,7 @@ impl Cast {
     }
 }
 
-pub fn part_of(request: &Request) -> String {
+fn part_of(request: &Request) -> String {
     let text = request.user_text();
     // A report quotes the start of the prompt if the subagent has no other label.
     let lines = text.lines().rev().filter(|line| line.starts_with('['));

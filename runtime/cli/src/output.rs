@@ -87,15 +87,5 @@ pub fn start_log() -> Result<()> {
 /// Joins lines that quote a stranger. What a terminal would obey, reorder or hide is spelt out,
 /// line breaks too, so that no line can pass for another.
 pub fn lines(lines: &[String]) -> String {
-    let mut text = String::new();
-    for line in lines {
-        for c in line.chars() {
-            match c {
-                '\\' | '\'' | '"' => text.push(c),
-                _ => text.extend(c.escape_debug()),
-            }
-        }
-        text.push('\n');
-    }
-    text
+    lines.iter().map(|line| tenon_kernel::visible(line) + "\n").collect()
 }

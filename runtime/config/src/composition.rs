@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use crate::disk::as_saved;
+use crate::document::Document;
 use crate::draft::{Draft, Layer, ROW_KEYS};
 use crate::error::{Error, Location, Result};
-use crate::library::{Document, Kind, Library, as_saved, is_name_character};
+use crate::library::{Kind, Library, is_name_character};
 use crate::project::{Digests, Project};
 use crate::row::{Grants, HttpGrant, Row, Source};
 use crate::settings::{SettingsFile, SettingsGrant};

@@ -3,18 +3,18 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::disk::{create_folder, forgive_absence, unwritable, write};
+use crate::document::{Document, MAX_FILE_BYTES};
 use crate::draft::{Draft, Layer};
 use crate::dump::Block;
 use crate::error::{Error, Location, Result};
-use crate::library::{Document, Kind, Library};
+use crate::library::{Kind, Library};
 use crate::yaml::Node;
 use crate::{Composition, Grants, variables};
 
@@ -163,7 +163,7 @@ impl Library {
         let node = Node::parse(LOCK_FILE, &Value::from_iter(entries).to_string())?;
         let text = format!("{HEADER}plugins:{}", Block(&node, 2));
         // A lock that could not be read back would stop every launch.
-        if text.len() as u64 > crate::library::MAX_FILE_BYTES {
+        if text.len() as u64 > MAX_FILE_BYTES {
             return Err(Error::new(format_args!("{LOCK_FILE} would be over 1 MiB")).fix("grant less"));
         }
         Node::parse(LOCK_FILE, &text)?.read::<Lock>()?;
@@ -197,34 +197,4 @@ pub(crate) fn without_defaults(value: Value) -> Value {
     let defaults = [Value::Null, json!(false), json!([]), json!({})];
     let fields = fields.into_iter().map(|(key, value)| (key, without_defaults(value)));
     fields.filter(|(_, value)| !defaults.contains(value)).collect()
-}
-
-/// The file has its old content or the new, even after a crash.
-pub(crate) fn write(path: &Path, content: &[u8]) -> Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let replace = || {
-        create_folder(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(content)?;
-        draft.as_file().sync_data()?;
-        draft.persist(path)?;
-        File::open(folder)?.sync_all()
-    };
-    replace().map_err(|error| unwritable(path, error))
-}
-
-fn create_folder(path: &Path) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
-}
-
-fn forgive_absence(path: &Path, removed: io::Result<()>) -> Result<()> {
-    match removed {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(unwritable(path, error)),
-        _ => Ok(()),
-    }
-}
-
-fn unwritable(path: &Path, error: io::Error) -> Error {
-    Error::new(format_args!("cannot change {}: {error}", path.display()))
-        .fix("check that TENON_HOME is writable and has room")
 }

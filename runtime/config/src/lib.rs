@@ -4,6 +4,8 @@
 //! `Display` form is what `--dump-config` prints.
 
 mod composition;
+mod disk;
+mod document;
 mod draft;
 mod dump;
 mod error;
@@ -24,9 +26,11 @@ mod wording;
 mod yaml;
 
 pub use composition::{Composition, Sandbox, Workspace};
+pub use disk::replace_file;
+pub use document::read_yaml;
 pub use error::{Error, Result};
 pub use installed::{Installed, Terms, digest_of, is_digest};
-pub use library::{Alias, Library, read_yaml};
+pub use library::{Alias, Library};
 pub use new_preset::NewPreset;
 pub use project::{Digests, Project};
 pub use row::{Budget, FileAccess, Grants, HttpGrant, MAX_COMPONENT_MB, Row, Source};

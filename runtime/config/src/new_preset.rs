@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use crate::disk::write;
 use crate::error::{Error, Result};
-use crate::installed::{without_defaults, write};
+use crate::installed::without_defaults;
 use crate::library::{Kind, Library};
 use crate::row::Grants;
 use crate::{presets, variables};

@@ -1,9 +1,10 @@
 //! A preset's file: rows, and the rows of other presets that it includes.
 
 use crate::composition::ROWS;
+use crate::document::Document;
 use crate::draft::{Draft, Layer};
 use crate::error::{Error, Result};
-use crate::library::{Document, Kind, Library};
+use crate::library::{Kind, Library};
 use crate::yaml::Node;
 
 pub(crate) fn rows(library: &Library, name: &str) -> Result<Vec<Draft>> {

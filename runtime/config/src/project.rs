@@ -4,16 +4,14 @@
 mod summary;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::{self, Read};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use crate::disk::{read_regular, spellings};
+use crate::document::{Document, MAX_FILE_BYTES};
 use crate::draft::plugin_file;
 use crate::error::{Error, Result};
-use crate::library::{Document, MAX_FILE_BYTES, spellings};
 use crate::row::MAX_COMPONENT_MB;
 use crate::yaml::Node;
 
@@ -92,21 +90,4 @@ fn rows_of(patch: &Node) -> Result<Vec<(Option<&Node>, &Node)>> {
         }
     }
     Ok(rows)
-}
-
-/// A link may lead to a pipe or a device, which would block, never end, or eat the user's input.
-pub(crate) fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let irregular = || io::Error::other("it is not a regular file");
-    if !fs::metadata(path)?.is_file() {
-        return Err(irregular());
-    }
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
-    if !file.metadata()?.is_file() {
-        return Err(irregular());
-    }
-    let mut bytes = Vec::new();
-    if file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        return Err(io::Error::other(format!("it is over {} MiB", limit >> 20)));
-    }
-    Ok(bytes)
 }

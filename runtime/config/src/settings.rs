@@ -13,8 +13,8 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use self::members::Members;
-use crate::library::from_utf16;
-use crate::project::read_regular;
+use crate::disk::read_regular;
+use crate::document::from_utf16;
 use crate::variables::Environment;
 use crate::widening::{self, Widenings};
 

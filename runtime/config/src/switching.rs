@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::composition::Composition;
+use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::grants;
-use crate::library::Document;
 use crate::variables::Environment;
 use crate::yaml::Node;
 

@@ -77,10 +77,13 @@ fn expand(mut text: &str, environment: Environment) -> Result<String> {
     Ok(expanded + text)
 }
 
+pub(crate) fn is_variable_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
 fn look_up(reference: &str, environment: Environment) -> Result<String> {
     let (name, default) = reference.split_once(":-").map_or((reference, None), |(n, d)| (n, Some(d)));
-    let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if !is_name || reference.contains(OPENING) {
+    if !is_variable_name(name) || reference.contains(OPENING) {
         return Err(malformed());
     }
     match (environment(name), default) {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use crate::error::Result;
+use crate::variables::is_variable_name;
 use crate::yaml::Node;
 
 /// By the name of the program. `*` is for those that have no entry of their own.
@@ -26,12 +27,10 @@ pub struct Widening {
 
 pub(crate) fn read(node: &Node) -> Result<Widenings> {
     let widenings: Widenings = node.read()?;
-    let is_name =
-        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     for list in widenings.keys().filter_map(|program| node.get(program)?.get("env")) {
         for item in list.items("`[NAME]`")? {
             // It is not quoted, as it may be a key that was given by mistake.
-            if !is_name(item.text()?) {
+            if !is_variable_name(item.text()?) {
                 let fix = "list names alone, such as `env: [GITHUB_TOKEN]`";
                 return Err(item.at.error("this is not the name of a variable").fix(fix));
             }

@@ -17,7 +17,7 @@ mod workspace;
 
 pub use describe::{Description, PlainDescription, describe, script_compiler};
 pub use graph::{State, Status};
-pub use host::{Pipes, SwitchRequest};
+pub use host::{Pipes, SwitchRequest, visible};
 pub use kernel::{Kernel, Options, Presets};
 pub use plugin::read_component;
 pub use plugin::{APP, Builtin};

@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
+use wasm_encoder::{ComponentSection, CustomSection};
 use wasmtime::component::{Component, Linker};
 use wasmtime::{Store, StoreLimits, StoreLimitsBuilder, Trap, UpdateDeadline};
 
@@ -172,14 +173,9 @@ fn explain(trap: &wasmtime::Error) -> String {
 }
 
 fn encode(Section { name, content }: &Section) -> Vec<u8> {
-    const CUSTOM_SECTION: u8 = 0;
-    let payload = [&leb128(name.len()), name.as_bytes(), content.as_bytes()].concat();
-    [&[CUSTOM_SECTION][..], &leb128(payload.len()), &payload].concat()
-}
-
-/// In the padded form, which is always five bytes.
-fn leb128(length: usize) -> [u8; 5] {
-    std::array::from_fn(|index| ((length >> (7 * index)) & 0x7f) as u8 | if index < 4 { 0x80 } else { 0 })
+    let mut bytes = Vec::new();
+    CustomSection { name: name.into(), data: content.as_bytes().into() }.append_to_component(&mut bytes);
+    bytes
 }
 
 impl fmt::Display for Diagnostic {

@@ -40,7 +40,7 @@ impl Inspect {
     }
 }
 
-pub fn describe_file(file: &Path, library: &Library) -> Result<Description> {
+fn describe_file(file: &Path, library: &Library) -> Result<Description> {
     let name = file.display().to_string();
     let wasm = tenon_kernel::read_component(file).map_err(|why| anyhow!("cannot read {name}: {why}"))?;
     describe(&wasm, &name, library)

@@ -5,15 +5,14 @@ mod settings;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::fs::{self, DirBuilder};
-use std::io::{self, Write};
+use std::fs;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
-use tenon_config::{Composition, Content, Digests, Project, Workspace};
+use tenon_config::{Composition, Content, Digests, Project, Workspace, replace_file};
 
 pub use self::command::Command;
 pub use self::settings::Kept;
@@ -142,14 +141,7 @@ impl Trust {
     }
 
     fn give(&self, digests: &Digests) -> Result<()> {
-        let write = || -> io::Result<()> {
-            let folder = self.record.parent().unwrap_or(&self.record);
-            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(&serde_json::to_vec_pretty(digests)?)?;
-            Ok(file.persist(&self.record).map(drop)?)
-        };
-        write().with_context(|| {
+        replace_file(&self.record, &serde_json::to_vec_pretty(digests)?).with_context(|| {
             format!("the project is not trusted, as {} cannot be written", self.record.display())
         })
     }

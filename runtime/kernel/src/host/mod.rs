@@ -32,6 +32,7 @@ use wasmtime::component::{Accessor, HasSelf, Linker, Resource};
 
 pub use blobs::Blob;
 pub use children::Child;
+pub use consent::wording::visible;
 pub use consent::{Consent, Level};
 pub use console::{Console, Pipes};
 pub use files::admit as admit_files;
