@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use wit_bindgen_core::wit_parser::{Interface, Resolve, Type, TypeDefKind, WorldId};
+use wit_bindgen_core::wit_parser::abi::AbiVariant;
+use wit_bindgen_core::wit_parser::{Function, Interface, Resolve, SizeAlign, Type, TypeDefKind, WorldId};
 use wit_bindgen_core::{Files, WorldGenerator};
 use wit_bindgen_rust::{Opts, WithOption};
 
@@ -127,10 +128,34 @@ fn exports(resolve: &Resolve, all: &[Named]) -> Result<String> {
         let with = all.iter().filter(|other| used.contains(&other.id)).map(Named::reuse).collect();
         let bindings =
             generate(&mut resolve, world, Opts { with, pub_export_macro: true, ..Opts::default() })?;
+        let bindings = freeing_parameters(bindings, &resolve, named)?;
         writeln!(worlds, "pub mod {module} {{ {bindings} }}")?;
         writeln!(short_names, "pub use super::worlds::{module}::exports::{path};")?;
     }
     Ok(format!("pub mod worlds {{ {worlds} }}\npub mod exports {{ {short_names} }}\n"))
+}
+
+/// Parameters that flatten to over 16 values arrive in a block of memory, which wit-bindgen 0.61 never
+/// frees if the export is async.
+fn freeing_parameters(mut bindings: String, resolve: &Resolve, named: &Named) -> Result<String> {
+    const TASK: &str = "start_task(async move {";
+    let in_memory = |function: &&Function| {
+        function.kind.is_async()
+            && resolve.wasm_signature(AbiVariant::GuestExportAsync, function).indirect_params
+    };
+    for function in named.interface.functions.values().filter(in_memory) {
+        let name = function.name.trim_start_matches('[').replace([']', '.', '-'], "_");
+        let start = bindings.find(&format!("fn _export_{name}_cabi<")).context("an export has no glue")?;
+        let task = start + bindings[start..].find(TASK).context("an export starts no task")? + TASK.len();
+        if !bindings.contains("cabi_dealloc(arg0,") {
+            let mut sizes = SizeAlign::default();
+            sizes.fill(resolve);
+            let block = sizes.record(function.params.iter().map(|parameter| &parameter.ty));
+            let (size, align) = (block.size.size_wasm32(), block.align.align_wasm32());
+            bindings.insert_str(task, &format!("let _block = crate::block::Block(arg0, {size}, {align});"));
+        }
+    }
+    Ok(bindings)
 }
 
 /// Gathers what the types-only interfaces define, leaving out what they `use` from each other.

@@ -8,6 +8,7 @@ pub mod project;
 pub mod text;
 
 mod abridge;
+mod block;
 mod changes;
 mod commands;
 mod escalation;
@@ -44,7 +45,7 @@ pub use changes::Changes;
 pub use commands::offer_command_anytime;
 pub use escalation::Escalation;
 pub use futures;
-pub use handles::keep;
+pub use handles::{keep, while_caller_lives};
 pub use kernel_types::{Error, Result};
 pub use plugin::{NoConfig, Plugin};
 pub use registry::{Entry, Registered, Registry};
