@@ -8,6 +8,7 @@ mod error;
 pub mod files;
 pub mod git;
 mod hard_links;
+pub mod heap;
 pub mod http;
 pub mod process;
 pub mod sandbox;
