@@ -11,6 +11,19 @@ pub fn keep<T>(handle: T) {
     std::mem::forget(handle);
 }
 
+/// Runs `work` until it ends or the calling plugin is gone. A method that waits needs it, or the resource
+/// would outlive its holder. Call it before the first await.
+pub fn while_caller_lives<T>(work: impl Future<Output = T>) -> impl Future<Output = Result<T>> {
+    let caller = crate::plugins::caller();
+    async move {
+        let Some(caller) = caller else { return Ok(work.await) };
+        match select(pin!(work), pin!(caller.gone())).await {
+            Either::Left((value, _)) => Ok(value),
+            Either::Right(_) => Err(Error::Cancelled),
+        }
+    }
+}
+
 impl Scope {
     /// The id of the nearest place. For a scope that was lent for an agent, it names that agent.
     pub fn place(&self) -> u64 {

@@ -143,11 +143,11 @@ impl agents::GuestAgent for Handle {
     }
 
     async fn idle(&self) -> Result<Option<TurnEnd>> {
-        Ok(self.0.idle().await)
+        tenon_sdk::while_caller_lives(self.0.idle()).await
     }
 
     async fn settled(&self) -> Result<Option<TurnEnd>> {
-        Ok(self.0.settled().await)
+        tenon_sdk::while_caller_lives(self.0.settled()).await
     }
 
     async fn holds(&self) -> Result<Vec<String>> {

@@ -9,7 +9,7 @@ use tenon_sdk::futures::FutureExt;
 use tenon_sdk::futures::channel::oneshot;
 use tenon_sdk::futures::future::Shared;
 use tenon_sdk::types::{Answer, Question};
-use tenon_sdk::{Error, Result, Scope, State};
+use tenon_sdk::{Error, Result, Scope, State, while_caller_lives};
 
 use crate::form;
 
@@ -158,8 +158,7 @@ impl GuestPending for Pending {
     }
 
     async fn closed(&self) -> Result<()> {
-        self.0.closed.clone().await.ok();
-        Ok(())
+        while_caller_lives(self.0.closed.clone()).await.map(drop)
     }
 
     async fn dispose(_: question_desk::Pending) {}

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use tenon_sdk::exports::shell_processes::{GuestShellProcess, ShellProcess};
 use tenon_sdk::process::{Child, Ending, Output, Signal};
 use tenon_sdk::types::{Captured, ShellExit, ShellSignal};
-use tenon_sdk::{Changes, Error, PerAgent, Result, Scope, spawn_local, timers};
+use tenon_sdk::{Changes, Error, PerAgent, Result, Scope, spawn_local, timers, while_caller_lives};
 
 use crate::capture::Capture;
 
@@ -86,14 +86,17 @@ impl Process {
 impl GuestShellProcess for Process {
     async fn take(&self, wait: bool) -> Result<Option<Captured>> {
         let Shared { scope, output, ending, changes, .. } = &*self.0;
-        changes.until(|| (!wait || output.has_news() || ending.get().is_some()).then_some(())).await;
+        if wait {
+            while_caller_lives(changes.until(|| (output.has_news() || ending.get().is_some()).then_some(())))
+                .await?;
+        }
         let has_ended = ending.get().is_some();
         let taken = output.take(scope, has_ended).await;
         Ok((!has_ended || !taken.text.is_empty()).then_some(taken))
     }
 
     async fn ended(&self) -> Result<ShellExit> {
-        Ok(match self.0.changes.until(|| self.0.ending.get()).await {
+        Ok(match while_caller_lives(self.0.changes.until(|| self.0.ending.get())).await? {
             Ending::Code(code) => ShellExit::Code(code),
             Ending::Signal(signal) => ShellExit::Signal(signal),
         })

@@ -126,6 +126,13 @@ impl wit::HostPlugin for Guest {
     }
 }
 
+impl<T> wit::HostPluginWithStore<T> for Host {
+    async fn gone(store: &Accessor<T, Self>, plugin: Resource<PluginHandle>) -> Result<()> {
+        store.held(&plugin)?.gone.cancelled().await;
+        Ok(())
+    }
+}
+
 impl wit::HostChild for Guest {
     fn drop(&mut self, child: Resource<Child>) -> Result<()> {
         self.ledger.remove(child)
