@@ -367,6 +367,8 @@
     - id: questions
       name: questions
       optional: true
+      # Its calls wait for a person, so none would end in time.
+      budget: { drain-ms: 0 }
       grants:
         provide: [tenon:agent/questions, tenon:agent/question-desk]
 

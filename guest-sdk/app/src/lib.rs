@@ -16,6 +16,7 @@ pub mod json;
 mod outcome;
 pub mod progress;
 pub mod prompt;
+mod questions;
 pub mod stored;
 mod task;
 pub mod view;
@@ -30,6 +31,7 @@ pub use crate::attachments::Attachments;
 pub use crate::escape::{glimpse, json_line, printable};
 pub use crate::happening::Happening;
 pub use crate::outcome::Outcome;
+pub use crate::questions::next_question;
 pub use crate::task::{Answer, Run, Task, briefly, next_signal, run_task};
 pub use crate::watch::observe;
 

@@ -52,8 +52,8 @@ where
 {
     let desk = question_desk::attend().await?;
     let task = Task::spawn(async move {
-        let _desk = desk;
-        while let Ok(pending) = question_desk::next_question().await {
+        let mut desk = desk;
+        while let Ok(pending) = tenon_app::next_question(&mut desk).await {
             spawn_local(async move {
                 if let Err(error) = put(&pending, ask).await {
                     tenon_sdk::warn!("the client's answer was not taken: {error}");

@@ -53,9 +53,10 @@ impl Inputs {
         if is_typed && console::is_terminal(Channel::Stdout) {
             let desk = consent::attend()?;
             forward(&sender, async move || desk.next_question().await.map(Input::Question));
-            if let Ok(desk) = question_desk::attend().await {
-                tenon_sdk::keep(desk);
-                forward(&sender, async || question_desk::next_question().await.map(Input::Questionnaire));
+            if let Ok(mut desk) = question_desk::attend().await {
+                forward(&sender, async move || {
+                    tenon_app::next_question(&mut desk).await.map(Input::Questionnaire)
+                });
             }
         }
         Ok(Self { sender, receiver, deferred: VecDeque::new(), is_typed, asked: 0 })
@@ -133,7 +134,7 @@ impl Inputs {
     }
 }
 
-fn forward(queue: &UnboundedSender<Input>, next: impl AsyncFn() -> Result<Input> + 'static) {
+fn forward(queue: &UnboundedSender<Input>, mut next: impl AsyncFnMut() -> Result<Input> + 'static) {
     let queue = queue.clone();
     spawn_local(async move {
         while let Ok(input) = next().await {
