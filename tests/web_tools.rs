@@ -122,6 +122,13 @@ fn a_deep_page_comes_as_plain_text_and_an_absurd_one_is_refused() {
     let (_, [within, deep, absurd]) = fetch("", [nested(190), nested(1_000), nested(200_000)]);
     assert!(within.ends_with("\n\nthe core") && deep.ends_with("\n\nthe core"), "{within}\n{deep}");
     assert_contains(&absurd, "nests over 2000 elements deep");
+
+    let repeated = |tags: &str| Page::html(tags.repeat(3_000) + "the core");
+    let (_, [slashed, strays, drawn]) =
+        fetch("", ["<div/>", "<div></b>", "<svg><path/></svg>"].map(repeated));
+    assert_contains(&slashed, "nests over 2000 elements deep");
+    assert_contains(&strays, "nests over 2000 elements deep");
+    assert_contains(&drawn, "the core");
 }
 
 #[test]

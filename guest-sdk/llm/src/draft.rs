@@ -138,7 +138,7 @@ impl Draft {
     }
 
     /// Whether a reply uses tools is told by its calls, as servers often give the wrong reason.
-    pub(crate) fn finish(&mut self, stop: Stop) -> Result<Reply, Failure> {
+    pub fn finish(&mut self, stop: Stop) -> Result<Reply, Failure> {
         let cut_short = matches!(stop, Stop::MaxTokens | Stop::Refusal);
         let mut blocks = mem::take(&mut self.blocks);
         // A call in a reply that was cut short may be only half of what the model meant.
@@ -161,8 +161,14 @@ impl Draft {
         };
         let is_sealed = seals.iter().any(|seal| *seal != json!({}));
         let replay_state = is_sealed.then(|| json!({ "blocks": seals }).to_string());
-        Ok(Reply { content, stop, usage: self.usage, replay_state })
+        Ok(Reply { content, stop, usage: self.usage.filter(is_credible), replay_state })
     }
+}
+
+/// Counts are added up and steer compaction, so absurd ones are worse than none.
+fn is_credible(usage: &Usage) -> bool {
+    let counts = [usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens];
+    counts.into_iter().all(|count| u32::try_from(count).is_ok())
 }
 
 fn is_call(block: &Block) -> bool {

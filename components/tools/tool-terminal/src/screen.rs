@@ -58,6 +58,10 @@ impl Screen {
 
 impl Perform for Screen {
     fn print(&mut self, c: char) {
+        // The parser passes on DEL, and a C1 control that two reads have cut.
+        if c.is_control() && c != '\t' {
+            return;
+        }
         if self.column >= LINE_CHARS {
             self.end_line();
         }

@@ -1,5 +1,7 @@
 //! The main content of an HTML page, as Markdown with absolute links.
 
+use std::collections::HashMap;
+
 use htmd::element_handler::{HandlerResult, Handlers};
 use htmd::node::Node;
 use htmd::options::{BulletListMarker, NestingDepthLimit, Options};
@@ -122,21 +124,25 @@ fn plain_text(root: &Node) -> String {
     texts.join("\n")
 }
 
-/// An estimate that needs no parse: start tags less end tags.
+/// An estimate that needs no parse: start tags less the end tags that match one.
 fn is_too_deep(html: &str) -> bool {
-    let (mut depth, mut in_script) = (0_usize, false);
+    let (mut open, mut depth, mut in_script) = (HashMap::<String, usize>::new(), 0, false);
     html.split('<').skip(1).any(|tag| {
         let (is_end, tag) = tag.strip_prefix('/').map_or((false, tag), |rest| (true, rest));
-        let name = tag.split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
-        let is_empty = tag.split('>').next().is_some_and(|inside| inside.ends_with('/'));
-        if name.eq_ignore_ascii_case("script") {
+        let name =
+            tag.split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default().to_ascii_lowercase();
+        // In HTML itself, `<div/>` opens a `div`.
+        let is_empty = tag.split('>').next().is_some_and(|inside| inside.ends_with('/'))
+            && ["svg", "math"].iter().any(|it| name == *it || open.get(*it).is_some_and(|count| *count > 0));
+        if name == "script" {
             in_script = !is_end;
-        } else if !(in_script
-            || is_empty
-            || name.is_empty()
-            || SELF_ENDING.split(' ').any(|it| it.eq_ignore_ascii_case(name)))
-        {
-            depth = if is_end { depth.saturating_sub(1) } else { depth + 1 };
+        } else if !(in_script || is_empty || name.is_empty() || SELF_ENDING.split(' ').any(|it| it == name)) {
+            let count = open.entry(name).or_default();
+            if !is_end {
+                (*count, depth) = (*count + 1, depth + 1);
+            } else if *count > 0 {
+                (*count, depth) = (*count - 1, depth - 1);
+            }
         }
         depth > MAX_DEPTH
     })

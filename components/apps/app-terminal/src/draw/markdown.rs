@@ -169,7 +169,7 @@ impl Writer {
             // The target is always shown, so that no link can pass for another.
             TagEnd::Link | TagEnd::Image => {
                 self.styles.pop();
-                if let Some(target) = self.links.pop().filter(|target| !self.text.text().ends_with(target)) {
+                if let Some(target) = self.links.pop().filter(|target| !self.text.ends_with(target)) {
                     self.push(&format!(" ({target})"), Style::DIM);
                 }
             }

@@ -94,8 +94,8 @@ impl Line {
         self.0.iter().map(|(text, _)| width(text)).sum()
     }
 
-    pub fn text(&self) -> String {
-        self.0.iter().map(|(text, _)| &**text).collect()
+    pub fn ends_with(&self, end: &str) -> bool {
+        self.0.iter().flat_map(|(text, _)| text.bytes()).rev().take(end.len()).eq(end.bytes().rev())
     }
 
     /// Each grapheme, with its width.

@@ -80,6 +80,7 @@ impl Calls {
         let starts_over = || {
             !piece.name.is_empty()
                 && piece.arguments.starts_with('{')
+                && call.arguments.trim_end().ends_with('}')
                 && serde_json::from_str::<IgnoredAny>(&call.arguments).is_ok()
         };
         (!is_new && !starts_over()).then_some(last)

@@ -184,7 +184,10 @@ fn counts(usage: &Value) -> Option<Usage> {
         details["cached_tokens"].as_u64().or(usage["prompt_cache_hit_tokens"].as_u64()).unwrap_or(0);
     let cache_write_tokens = details["cache_write_tokens"].as_u64().unwrap_or(0);
     Some(Usage {
-        input_tokens: usage["prompt_tokens"].as_u64()?.saturating_sub(cache_read_tokens + cache_write_tokens),
+        input_tokens: usage["prompt_tokens"]
+            .as_u64()?
+            .saturating_sub(cache_read_tokens)
+            .saturating_sub(cache_write_tokens),
         output_tokens: usage["completion_tokens"].as_u64().unwrap_or(0),
         cache_read_tokens,
         cache_write_tokens,

@@ -163,7 +163,10 @@ fn counts(usage: &Value) -> Option<Usage> {
     let (cache_read_tokens, cache_write_tokens) =
         (count(&details["cached_tokens"]), count(&details["cache_write_tokens"]));
     Some(Usage {
-        input_tokens: usage["input_tokens"].as_u64()?.saturating_sub(cache_read_tokens + cache_write_tokens),
+        input_tokens: usage["input_tokens"]
+            .as_u64()?
+            .saturating_sub(cache_read_tokens)
+            .saturating_sub(cache_write_tokens),
         output_tokens: count(&usage["output_tokens"]),
         cache_read_tokens,
         cache_write_tokens,
