@@ -39,6 +39,7 @@ mod security;
 mod sessions;
 mod shell;
 mod skills;
+mod soak;
 mod subagents;
 mod telemetry;
 mod terminal;

@@ -14,6 +14,7 @@ use wasmtime::Engine;
 use wasmtime::component::Val;
 
 use crate::broker::Message;
+use crate::census::Counted;
 use crate::fiber::{Clock, harmless};
 use crate::graph::{Entry, Graph, Status};
 use crate::host::{self, Console};
@@ -54,6 +55,7 @@ pub struct Core {
     /// Environment variables that some row has used as a secret. No command inherits them.
     pub secret_names: Mutex<BTreeSet<String>>,
     pub root: Arc<Place>,
+    pub instances: Counted,
     pub opener: Opener,
     /// Fires when the kernel starts to shut down.
     pub closing: CancellationToken,
@@ -105,6 +107,7 @@ impl Kernel {
             library: OnceLock::new(),
             secret_names: Mutex::default(),
             root: Place::new(None),
+            instances: Counted::default(),
             opener: Opener::default(),
             closing: CancellationToken::new(),
             presets: OpenPresets::new(presets).into(),

@@ -2,6 +2,7 @@
 //! grants and budget, and undoes what each did when it goes. It has authority and no behaviour.
 
 mod broker;
+mod census;
 mod describe;
 mod engine;
 mod fiber;

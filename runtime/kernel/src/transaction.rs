@@ -64,6 +64,7 @@ pub async fn commit(
         core.settled().await;
     }
     core.change(|graph| graph.is_changing = false);
+    crate::census::trace(core);
     refuse(&failed)
 }
 

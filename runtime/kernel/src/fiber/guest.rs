@@ -35,7 +35,7 @@ impl Guest {
         let guest = Self {
             core: core.clone(),
             fiber: fiber.clone(),
-            ledger: Ledger::new(budget.handles as usize),
+            ledger: Ledger::new(budget.handles as usize, fiber.handles.clone()),
             defined: Vec::new(),
             callers: HashMap::new(),
             wasi: printed.wasi().build(),

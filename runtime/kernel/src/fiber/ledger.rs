@@ -10,6 +10,7 @@ use wasmtime::component::Resource;
 use wasmtime::{Result, bail, format_err};
 
 use crate::broker::Remote;
+use crate::census::Counted;
 use crate::host::Child;
 
 /// How long one slow `dispose` may hold up the next.
@@ -20,15 +21,16 @@ type Held = Box<dyn Any + Send>;
 #[derive(Default)]
 pub struct Ledger {
     /// Each with its serial number, whose low bits are the key.
-    entries: HashMap<u32, (u64, Held)>,
+    entries: HashMap<u32, (u64, Held, Counted)>,
+    counted: Counted,
     serial: u64,
     lent: usize,
     limit: usize,
 }
 
 impl Ledger {
-    pub fn new(limit: usize) -> Self {
-        Self { entries: HashMap::new(), serial: 0, lent: 0, limit }
+    pub fn new(limit: usize, counted: Counted) -> Self {
+        Self { entries: HashMap::new(), counted, serial: 0, lent: 0, limit }
     }
 
     pub fn has_room_for(&self, count: usize) -> bool {
@@ -57,12 +59,12 @@ impl Ledger {
         while self.entries.contains_key(&(self.serial as u32)) {
             self.serial += 1;
         }
-        self.entries.insert(self.serial as u32, (self.serial, Box::new(value)));
+        self.entries.insert(self.serial as u32, (self.serial, Box::new(value), self.counted.clone()));
         Resource::new_own(self.serial as u32)
     }
 
     pub fn get<T: Any>(&self, handle: &Resource<T>) -> Result<&T> {
-        let held = self.entries.get(&handle.rep()).and_then(|(_, held)| held.downcast_ref());
+        let held = self.entries.get(&handle.rep()).and_then(|(_, held, _)| held.downcast_ref());
         held.ok_or_else(|| format_err!("unknown handle"))
     }
 
@@ -86,8 +88,8 @@ impl Ledger {
 
     fn newest_first(&mut self) -> impl Iterator<Item = Held> + use<> {
         let mut entries: Vec<_> = self.entries.drain().map(|(_, entry)| entry).collect();
-        entries.sort_unstable_by_key(|(serial, _)| *serial);
-        entries.into_iter().rev().map(|(_, held)| held)
+        entries.sort_unstable_by_key(|(serial, ..)| *serial);
+        entries.into_iter().rev().map(|(_, held, _)| held)
     }
 }
 

@@ -27,6 +27,7 @@ pub use limits::Limits;
 pub use printed::{Printed, harmless};
 
 use crate::broker::Message;
+use crate::census::Counted;
 use crate::kernel::Core;
 use crate::plugin::{Interface, Plugin};
 use crate::scope::Place;
@@ -45,6 +46,8 @@ pub struct Fiber {
     pub blobs: Arc<Account>,
     pub sockets: Arc<Account>,
     pub denials: Denials,
+    pub handles: Counted,
+    _instance: Counted,
     /// The waterfall calls that it is serving, during which it may call `next`.
     pub wrapping: HashMap<Arc<str>, Arc<Account>>,
     /// Fires once its code can no longer run.
@@ -108,6 +111,8 @@ impl Fiber {
             blobs: Arc::default(),
             sockets: Arc::default(),
             denials: Denials::default(),
+            handles: Counted::default(),
+            _instance: core.instances.clone(),
             linear_memory: Arc::default(),
             gone: CancellationToken::new(),
             meter: clock::Meter::default(),
