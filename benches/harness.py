@@ -8,16 +8,18 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
-Reply = list[Json]
-"""The content blocks of one Messages reply."""
+import protocols
+from protocols import Json as Json
+from protocols import Reply as Reply
+
+Script = Sequence[Reply] | Callable[[bytes], Reply]
+"""The replies in order, or a function of the request."""
 
 
 def says(text: str) -> Reply:
@@ -28,11 +30,17 @@ def calls(tool: str, **arguments: object) -> Reply:
     return [{"type": "tool_use", "name": tool, "input": arguments}]
 
 
+def streamed(reply: Reply, piece: int) -> Reply:
+    return [block | {"piece": piece} for block in reply]
+
+
 @dataclass
 class Exchange:
     arrived: float
     answered: float
     resident_mb: float
+    cpu_ms: float
+    """All that the process has used so far."""
 
 
 @dataclass
@@ -44,6 +52,8 @@ class Run:
     stderr: str = ""
     exchanges: list[Exchange] = field(default_factory=list)
     last_request: bytes = b""
+    cpu_ms: float = 0.0
+    """Of a front end that is still running when its work is done."""
 
     def total_ms(self) -> float:
         return (self.ended - self.started) * 1e3
@@ -55,42 +65,37 @@ class Run:
         """From each reply leaving the model to the next request arriving."""
         return [(after.arrived - before.answered) * 1e3 for before, after in pairwise(self.exchanges)]
 
+    def step_cpu_ms(self) -> list[float]:
+        """Without the commands that a step runs. Other load on the machine sways it less than the time."""
+        return [after.cpu_ms - before.cpu_ms for before, after in pairwise(self.exchanges)]
+
     def tool_results(self) -> list[str]:
         """Those in the last request. A benchmark checks them, so that it never times a failure."""
-        messages = json.loads(self.last_request)["messages"]
-        blocks = [block for message in messages for block in message["content"] if isinstance(block, dict)]
-        return [json.dumps(block["content"]) for block in blocks if block["type"] == "tool_result"]
+        return [json.dumps(result) for result in protocols.tool_results(json.loads(self.last_request))]
 
 
 def resident_mb(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-def stream(reply: Reply, number: int, request_bytes: int) -> bytes:
-    usage = {"input_tokens": request_bytes // 4, "output_tokens": 0}
-    events: list[Json] = [{"type": "message_start", "message": {"role": "assistant", "usage": usage}}]
-    for index, block in enumerate(reply):
-        if block["type"] == "text":
-            start, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
-        else:
-            start = block | {"id": f"call_{time.time_ns()}_{number}_{index}", "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
-        events += [
-            {"type": "content_block_start", "index": index, "content_block": start},
-            {"type": "content_block_delta", "index": index, "delta": delta},
-            {"type": "content_block_stop", "index": index},
-        ]
-    stop = "tool_use" if any(block["type"] == "tool_use" for block in reply) else "end_turn"
-    events += [
-        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 5}},
-        {"type": "message_stop"},
-    ]
-    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events).encode()
+def cpu_ms(pid: int) -> float:
+    # The clock that clock_getcpuclockid(3) gives on Linux, which Python does not wrap.
+    return time.clock_gettime(~pid << 3 | 2) * 1e3
 
 
 @contextmanager
-def model(answer: Callable[[bytes], Reply], run: Run) -> Iterator[str]:
-    """Serves the Messages API on loopback, records into `run`, and yields its URL."""
+def serve(handler: type[BaseHTTPRequestHandler]) -> Iterator[str]:
+    """On loopback. Yields the URL."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def model(script: Script, run: Run, pause_ms: float = 0) -> AbstractContextManager[str]:
+    """Serves the three model APIs and records into `run`. With a pause, each event is sent by itself."""
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
@@ -99,18 +104,22 @@ def model(answer: Callable[[bytes], Reply], run: Run) -> Iterator[str]:
         def do_POST(self) -> None:
             run.last_request = request = self.rfile.read(int(self.headers["content-length"]))
             arrived = time.perf_counter()
-            body = stream(answer(request), len(run.exchanges), len(request))
-            head = f"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ncontent-length: {len(body)}\r\n\r\n"
-            memory = resident_mb(run.pid)
-            run.exchanges.append(Exchange(arrived, time.perf_counter(), memory))
-            self.wfile.write(head.encode() + body)
+            reply = script(request) if callable(script) else script[len(run.exchanges)]
+            stream = protocols.STREAMS[self.path.rpartition("/")[2]]
+            events = [event.encode() for event in stream(reply, len(request) // 4)]
+            length = sum(map(len, events))
+            head = f"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ncontent-length: {length}\r\n\r\n".encode()
+            writes = [head, *events] if pause_ms else [b"".join([head, *events])]
+            memory, cpu = resident_mb(run.pid), cpu_ms(run.pid)
+            run.exchanges.append(Exchange(arrived, time.perf_counter(), memory, cpu))
+            # Tenon hangs up on a reply that is over its limit.
+            with suppress(ConnectionError):
+                for data in writes:
+                    self.wfile.write(data)
+                    if pause_ms:
+                        time.sleep(pause_ms / 1e3)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    return serve(Handler)
 
 
 @dataclass
@@ -121,25 +130,33 @@ class Machine:
     home: Path
     workspace: Path
 
-    def run(self, *arguments: str, script: Sequence[Reply] | Callable[[bytes], Reply] = ()) -> Run:
-        """Runs `tenon` to a successful end. `script` is the replies in order, or a function of the request."""
+    def environment(self, url: str) -> dict[str, str]:
+        """The providers `deepseek`, `openai` and `openai-chat` lead to the scripted model at `url`."""
+        settings = {"TENON_HOME": str(self.home), "TERM": "xterm"}
+        for provider in ("DEEPSEEK", "OPENAI"):
+            settings |= {f"{provider}_API_KEY": "none", f"{provider}_BASE_URL": url}
+        return os.environ | settings
+
+    def run(
+        self, *arguments: str, script: Script = (), status: int = 0, pause_ms: float = 0, stdin: str | None = None
+    ) -> Run:
+        """Runs `tenon` to its end, which must have that exit status."""
         run = Run()
-        with model(script if callable(script) else lambda _: script[len(run.exchanges)], run) as url:
-            settings = {"TENON_HOME": str(self.home), "DEEPSEEK_API_KEY": "none", "DEEPSEEK_BASE_URL": url}
+        with model(script, run, pause_ms) as url:
             run.started = time.perf_counter()
             process = subprocess.Popen(
                 [self.tenon, *arguments],
                 cwd=self.workspace,
-                env=os.environ | settings,
-                stdin=subprocess.DEVNULL,
+                env=self.environment(url),
+                stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 text=True,
             )
             run.pid = process.pid
-            run.stdout, run.stderr = process.communicate()
+            run.stdout, run.stderr = process.communicate(stdin)
             run.ended = time.perf_counter()
-        assert process.returncode == 0, f"exit {process.returncode}: {run.stderr[-2000:]}"
+        assert process.returncode == status, f"exit {process.returncode}: {run.stderr[-2000:]}"
         return run
 
 
@@ -161,3 +178,14 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def report(figure: str, value: float, at_most: float | None = None) -> None:
     verdict = "" if at_most is None else f"   target {at_most:g}: {'met' if value <= at_most else 'MISSED'}"
     print(f"{figure:56}{value:10.2f}{verdict}", flush=True)
+
+
+def row(label: str, *cells: float | str) -> None:
+    """One line of a table."""
+    texts = (cell if isinstance(cell, str) else f"{cell:.1f}" for cell in cells)
+    print(f"{label:48}" + "".join(f"{text:>13}" for text in texts), flush=True)
+
+
+def growth(small: float, large: float) -> str:
+    """The verdict on a cost whose input grew ten times. With caches and noise, a linear one may seem to double."""
+    return f"{large / small:.1f}x" + (" MISSED" if large > 20 * small else "")

@@ -4,6 +4,7 @@ from statistics import median
 
 from harness import Machine, Run, calls, machine, parser, report, says
 
+MOST_READ = 2000
 DESCRIPTION = "Does one particular task of the project, with all of its checks. Use it when that task comes up. " * 3
 BODY = "1. A step that takes a line to explain, and names the script that it runs.\n" * 60
 
@@ -21,15 +22,16 @@ def start(host: Machine) -> Run:
 
 def main() -> None:
     flags = parser(__doc__)
-    flags.add_argument("--skills", type=int, default=500)
+    flags.add_argument("--skills", type=int, default=500, help="from 200; the targets are for 500")
     flags.add_argument("--runs", type=int, default=15)
     options = flags.parse_args()
     count = options.skills
     with machine(options.tenon) as bare, machine(options.tenon) as host:
         write_skills(host, count)
-        loaded = host.run("run", "go", script=[calls("skill", name=f"project-task-{count - 1}"), says("Done.")])
-        assert "1. A step" in loaded.tool_results()[0], loaded.tool_results()
-        assert not loaded.stderr, loaded.stderr
+        loads = [calls("skill", name=f"project-task-{number}") for number in range(100, 109)]
+        loaded = host.run("run", "go", script=[*loads, says("Done.")])
+        assert all("1. A step" in result for result in loaded.tool_results()), loaded.tool_results()
+        assert ("entries are read" in loaded.stderr) if count > MOST_READ else not loaded.stderr, loaded.stderr
         # In turns, so that other load on the machine weighs on both alike.
         pairs = [(start(bare), start(host)) for _ in range(options.runs)]
 
@@ -40,7 +42,7 @@ def main() -> None:
     plain, full = pairs[-1]
     report("memory that they add, MB", full.exchanges[0].resident_mb - plain.exchanges[0].resident_mb, 10)
     report("what they add to the first request, KB", (len(full.last_request) - len(plain.last_request)) / 1e3, 13)
-    report("a step that loads one, ms", loaded.step_ms()[0])
+    report("a step that loads one, ms", median(loaded.step_ms()))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,8 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
-from harness import Json, Machine, Reply, calls, machine, parser, says, stream
+from harness import Json, Machine, Reply, calls, machine, parser, says
+from protocols import messages
 
 PATIENCE_SECONDS = 120
 FILES = 50
@@ -58,7 +59,6 @@ class Model:
 
     def __init__(self) -> None:
         self.script: deque[Reply | Broken] = deque()
-        self.requests = count()
 
     def answer(self, request: bytes) -> Reply | Broken:
         if b"Your context is nearly full" in request[-2000:]:
@@ -76,7 +76,9 @@ class Model:
             def do_POST(self) -> None:
                 request = self.rfile.read(int(self.headers["content-length"]))
                 reply = model.answer(request)
-                body = stream(reply.reply if isinstance(reply, Broken) else reply, next(model.requests), len(request))
+                body = "".join(
+                    messages(reply.reply if isinstance(reply, Broken) else reply, len(request) // 4)
+                ).encode()
                 head = f"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ncontent-length: {len(body)}\r\n\r\n"
                 if isinstance(reply, Broken):
                     body, self.close_connection = body[: body.index(b"event: content_block_stop") + 9], True
