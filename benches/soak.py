@@ -126,7 +126,8 @@ class Client:
         try:
             return lines.get(timeout=PATIENCE_SECONDS)
         except queue.Empty:
-            sys.exit(f"Tenon fell silent at step {self.steps}, after {self.events[-5:]}\n{''.join(self.remarks)}")
+            state = "fell silent" if self.process.poll() is None else f"exited with {self.process.returncode}"
+            sys.exit(f"Tenon {state} at step {self.steps}, after {self.events[-5:]}\n{''.join(self.remarks)}")
 
     def until(self, is_wanted: Callable[[Json], bool]) -> Json:
         while True:

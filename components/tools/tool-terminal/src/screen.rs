@@ -58,7 +58,7 @@ impl Screen {
 
 impl Perform for Screen {
     fn print(&mut self, c: char) {
-        // The parser passes on DEL, and a C1 control that two reads have cut.
+        // The parser passes on DEL as text.
         if c.is_control() && c != '\t' {
             return;
         }
