@@ -6,7 +6,7 @@ use std::sync::mpsc::{Sender, channel};
 
 use serde_json::json;
 
-use crate::support::{Reply, Rig, Script, assert_contains, fixture};
+use crate::support::{Reply, Rig, Script, assert_contains, fixture, wait_until};
 
 /// The patch in the loop's own README.
 fn plan_act_check() -> &'static str {
@@ -119,6 +119,20 @@ fn a_swapped_loop_finishes_its_step_and_the_new_one_goes_on_from_the_log() {
     assert_contains(&run.tool_texts()[0], "seen.txt");
     assert_contains(&run.requests[2].user_text(), "Check the result");
     assert_eq!(rig.log().data_of("turn/start").len(), 1);
+}
+
+#[test]
+fn a_loop_that_is_swapped_while_its_step_is_being_prepared_does_not_wait_for_itself() {
+    let (rig, patch) = live_rig();
+    let hook = json!({ "type": "command", "command": "touch held; until [ -e go ]; do sleep 0.01; done" });
+    let hooks = json!({ "hooks": { "UserPromptSubmit": [{ "hooks": [hook] }] } });
+    rig.write(rig.home.join("hooks.json"), hooks.to_string());
+    let running = rig.script(Script::new().says("Done.")).spawn(&["run", "go"]);
+    wait_until("the hook runs", || rig.path("held").exists());
+    fs::write(patch, "- { id: loop, priority: 1 }").unwrap();
+    running.wait_for_stderr(r#"plugin="loop" state=Unloading"#);
+    rig.write("go", "");
+    assert_eq!(running.finish().answer(), "Done.");
 }
 
 #[test]

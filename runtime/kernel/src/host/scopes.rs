@@ -11,9 +11,12 @@ use wasmtime::{Result, ensure};
 use super::bindings::tenon::kernel::{scopes as wit, timers};
 use super::{Answer, Calling, Host, answer};
 use crate::fiber::{Fiber, Guest};
+use crate::graph::State;
 use crate::kernel::Core;
 use crate::scope::{Canceller, Place, Scope};
 
+/// Of a row with the default budget. A loop's may last an hour.
+const LONGER_THAN_A_DRAIN: Duration = Duration::from_secs(6);
 const MAX_DEPTH: usize = 64;
 
 /// Without the grant the ceiling is empty, so a plugin cannot get round a narrow scope that it was
@@ -178,7 +181,17 @@ impl<T> wit::HostScopeWithStore<T> for Host {
             let is_in_the_way = [&fiber].into_iter().chain(&caller).any(|fiber| !graph.is_serving(fiber));
             is_in_the_way || (!graph.is_changing && graph.is_ready_for(&scope.place))
         });
-        scope.signal.run_until_cancelled(settled).await;
+        // So may one further up the chain of callers, which the kernel cannot see.
+        let stuck = async {
+            tokio::time::sleep(LONGER_THAN_A_DRAIN).await;
+            core.until(|graph| graph.statuses(None).iter().any(|it| it.state == State::Unloading)).await;
+        };
+        tokio::select! {
+            biased;
+            () = settled => {}
+            () = scope.signal.cancelled() => {}
+            () = stuck, if caller.is_some() => {}
+        }
         Ok(())
     }
 }
