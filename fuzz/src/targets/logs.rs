@@ -149,7 +149,8 @@ pub const DSH: Target = Target {
             if let Ok(value) = serde_json::from_str::<Value>(line) {
                 let is_changed =
                     line.contains("developer") || line.contains("official") || line.contains("\\u");
-                assert!(imported.as_ref().is_ok_and(|it| is_changed || *it == value.to_string()));
+                let unchanged = value.to_string();
+                assert!(imported.as_ref().is_ok_and(|it| is_changed || *it == unchanged));
                 _ = dsh::header(value);
             }
             assert!(imported.is_err() || imported.is_ok_and(|it| !it.contains('\n')));
