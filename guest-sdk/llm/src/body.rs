@@ -1,7 +1,10 @@
 //! Writes JSON a piece at a time, so that what was written before need not be written again.
 
 use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
+use tenon_sdk::State;
+use tenon_sdk::types::{Dispatch, ToolSchema};
 
 /// The fields of a request that come before its list of messages.
 pub struct Fields<'a> {
@@ -29,6 +32,28 @@ impl<'a> Fields<'a> {
         if let Some(value) = value {
             self.put(name, value);
         }
+    }
+
+    /// Leaves the field out if there are no tools. A request mostly has the same as the one before, so
+    /// `encode` is called only if they or the model differ.
+    pub fn put_tools<'d, T: Serialize>(
+        &mut self,
+        dispatch: &'d Dispatch,
+        encode: impl Fn(&'d ToolSchema) -> T,
+    ) {
+        static LAST: State<Option<(String, Vec<ToolSchema>, Box<RawValue>)>> = State::new(None);
+        let Dispatch { model, tools, .. } = dispatch;
+        if tools.is_empty() {
+            return;
+        }
+        LAST.with(|last| {
+            last.take_if(|(last_model, last_tools, _)| last_model != model || last_tools != tools);
+            let (.., json) = last.get_or_insert_with(|| {
+                let json = to_raw_value(&tools.iter().map(encode).collect::<Vec<_>>());
+                (model.clone(), tools.clone(), json.expect("strings and records always serialise"))
+            });
+            self.put("tools", json);
+        });
     }
 
     /// The start of the body, up to the first item of the list `name`.

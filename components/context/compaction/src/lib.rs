@@ -91,7 +91,7 @@ impl exports::llm_stream::Guest for Compaction {
         if !dispatch.extra.is_empty() {
             return llm_stream::attempt(scope, dispatch).await;
         }
-        let reading = Reading::take(scope).await?;
+        let reading = Reading::take_for(scope, &dispatch).await?;
         let mut outcome = llm_stream::attempt(scope, dispatch).await?;
         match &mut outcome {
             Outcome::Replied(reply) => reply.usage.iter().for_each(|usage| reading.calibrate(scope, usage)),

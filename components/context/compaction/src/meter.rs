@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tenon_log::surface::{BYTES_PER_TOKEN, estimated_tokens};
-use tenon_sdk::types::{Role, ToolSchema, Usage};
+use tenon_sdk::types::{Dispatch, Head, ModelInfo, Role, ToolSchema, Usage};
 use tenon_sdk::{PerAgent, Result, Scope, llm_models, session_reader};
 
 use crate::surface::Surface;
@@ -22,6 +22,8 @@ struct Meter {
     /// Where the last compaction left it.
     floor: u64,
     recoveries: u32,
+    /// What the last reading saw.
+    seen: Option<(ModelInfo, Head)>,
 }
 
 static METERS: PerAgent<Meter> = PerAgent::new();
@@ -59,7 +61,22 @@ pub fn forget(scope: &Scope) {
 
 impl Reading {
     pub async fn take(scope: &Scope) -> Result<Self> {
-        let (info, head) = (llm_models::current(scope).await?, session_reader::current(scope).await?);
+        Ok(Self::of(scope, llm_models::current(scope).await?, session_reader::current(scope).await?))
+    }
+
+    /// Asks nobody if the dispatch is what was last read, as it is unless the request is repeated.
+    pub async fn take_for(scope: &Scope, dispatch: &Dispatch) -> Result<Self> {
+        let is_same = |(info, head): &(ModelInfo, Head)| {
+            (&info.provider, &info.model, head.surface)
+                == (&dispatch.provider, &dispatch.model, dispatch.surface)
+        };
+        match METERS.with(scope, |meter| meter.seen.take()).filter(is_same) {
+            Some((info, head)) => Ok(Self::of(scope, info, head)),
+            None => Self::take(scope).await,
+        }
+    }
+
+    fn of(scope: &Scope, info: ModelInfo, head: Head) -> Self {
         let model = format!("{}/{}", info.provider, info.model);
         let meter = METERS.with(scope, |meter| {
             if meter.model != model {
@@ -67,12 +84,13 @@ impl Reading {
             }
             // Something else has made room, so what held the last compaction up may be gone.
             meter.floor = meter.floor.min(head.estimated_tokens + meter.tools);
+            meter.seen = Some((info.clone(), head.clone()));
             meter.clone()
         });
         let window =
             info.context_window.map(|window| (f64::from(window) / meter.scale.unwrap_or(1.0)) as u64);
         let limit = window.into_iter().chain(meter.refused).min();
-        Ok(Self { tokens: head.estimated_tokens + meter.tools, limit, meter })
+        Self { tokens: head.estimated_tokens + meter.tools, limit, meter }
     }
 
     /// Where the last compaction could not get far below the threshold, the next waits for real growth.

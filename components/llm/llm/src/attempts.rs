@@ -1,5 +1,7 @@
 //! One attempt at a logged request, and whether another follows.
 
+use std::rc::Rc;
+
 use tenon_llm_kit::failure;
 use tenon_sdk::types::{Dispatch, FailedAttempt, Outcome};
 use tenon_sdk::{Error, Result, Scope, State, llm_adapter, llm_stream, request_error};
@@ -7,13 +9,14 @@ use tenon_sdk::{Error, Result, Scope, State, llm_adapter, llm_stream, request_er
 use crate::providers;
 
 /// The dispatches that are logged and not yet sent, each with its agent's place.
-static LOGGED: State<Vec<(u64, Dispatch)>> = State::new(Vec::new());
+static LOGGED: State<Vec<(u64, Rc<Dispatch>)>> = State::new(Vec::new());
 
 /// Passes a logged dispatch through `llm-stream`, which ends in [`deliver`].
 pub async fn send(scope: &Scope, dispatch: Dispatch) -> Outcome {
-    LOGGED.with(|logged| logged.push((scope.place(), dispatch.clone())));
-    let outcome = llm_stream::attempt(scope, dispatch.clone()).await;
-    claim(scope, &dispatch);
+    let kept = Rc::new(dispatch.clone());
+    LOGGED.with(|logged| logged.push((scope.place(), kept.clone())));
+    let outcome = llm_stream::attempt(scope, dispatch).await;
+    LOGGED.with(|logged| logged.retain(|(_, other)| !Rc::ptr_eq(other, &kept)));
     outcome.unwrap_or_else(|error| failure::outcome(failure::of_error(error)))
 }
 
@@ -30,7 +33,7 @@ pub async fn deliver(scope: &Scope, dispatch: Dispatch) -> Result<Outcome> {
 fn claim(scope: &Scope, dispatch: &Dispatch) -> bool {
     let place = scope.place();
     LOGGED.with(|logged| {
-        let found = logged.iter().position(|(owner, logged)| *owner == place && logged == dispatch);
+        let found = logged.iter().position(|(owner, logged)| *owner == place && **logged == *dispatch);
         found.map(|index| logged.swap_remove(index)).is_some()
     })
 }

@@ -48,8 +48,7 @@ pub fn write(dialect: Dialect, ask: &Ask, fields: &mut Fields) -> Result<(), Fai
         (Dialect::Generic | Dialect::Ollama, effort) => effort,
     };
     fields.put_some("reasoning_effort", effort.map(Effort::name));
-    let tools: Vec<_> = ask.dispatch.tools.iter().map(|schema| tool(dialect, schema)).collect();
-    fields.put_some("tools", Some(tools).filter(|tools| !tools.is_empty()));
+    fields.put_tools(ask.dispatch, |schema| tool(dialect, schema));
     Ok(())
 }
 

@@ -41,12 +41,11 @@ pub fn write(dialect: Dialect, ask: &Ask, fields: &mut Fields) {
     fields.put_some("thinking", thinking);
     fields.put_some("output_config", effort.map(|effort| json!({ "effort": effort.name() })));
 
-    let tools = ask.dispatch.tools.iter().map(|tool| Tool {
+    fields.put_tools(ask.dispatch, |tool| Tool {
         name: &tool.name,
         description: &tool.description,
         input_schema: tools::parameters(tool),
     });
-    fields.put_some("tools", Some(tools.collect::<Vec<_>>()).filter(|tools| !tools.is_empty()));
     if dialect == Dialect::DeepSeek {
         return fields.put_some("system", ask.system);
     }

@@ -44,7 +44,7 @@ pub fn endpoint(_: Option<Dialect>) -> Endpoint {
 
 impl Protocol for Responses {
     fn settings(&self, ask: &Ask, fields: &mut Fields) -> Result<(), Failure> {
-        let Dispatch { model, session, tools, .. } = ask.dispatch;
+        let Dispatch { model, session, .. } = ask.dispatch;
         fields.put("store", false);
         fields.put("prompt_cache_key", tools::fit_id(session, LONGEST_ID));
         fields.put_some("max_output_tokens", ask.cap(None));
@@ -57,13 +57,12 @@ impl Protocol for Responses {
             fields.put("reasoning", reasoning);
             fields.put("include", ["reasoning.encrypted_content"]);
         }
-        let tools = tools.iter().map(|tool| Tool {
+        fields.put_tools(ask.dispatch, |tool| Tool {
             name: &tool.name,
             description: &tool.description,
             parameters: tools::parameters(tool),
             strict: false,
         });
-        fields.put_some("tools", Some(tools.collect::<Vec<_>>()).filter(|tools| !tools.is_empty()));
         fields.put_some("instructions", ask.system);
         Ok(())
     }
