@@ -53,6 +53,8 @@ fn embed() -> Result<()> {
         "#[repr(C, align(4096))] struct Page<T: ?Sized>(T);\n\
          pub static PLUGINS: &[tenon_kernel::Builtin] = &[\n",
     );
+    // In one piece, or the compiler puts each plugin's name between them, and reading the names maps them.
+    let mut all_wasm = Vec::new();
     for name in workspaces.values().flatten() {
         let built = guests.join(GUEST_TARGET).join(format!("guest/tenon_{}.wasm", name.replace('-', "_")));
         let wasm = fs::read(&built).with_context(|| format!("cannot read {}", built.display()))?;
@@ -68,14 +70,17 @@ fn embed() -> Result<()> {
             None => "None".to_owned(),
         };
         let manifest = manifest_of(&wasm)?;
-        let wasm = include(&out.join(format!("{name}.wasm")), &wasm)?;
+        let (start, length) = (all_wasm.len(), wasm.len());
+        all_wasm.extend(wasm);
+        let wasm = format!("WASM.split_at({start}).1.split_at({length}).0");
         writeln!(
             source,
             "tenon_kernel::Builtin {{ name: {name:?}, wasm: {wasm}, manifest: {manifest:?}, machine_code: {machine_code} }},"
         )?;
     }
 
-    source.push_str("];\npub static PRESETS: &[(&str, &str)] = &[\n");
+    writeln!(source, "];\nstatic WASM: &[u8] = {};", include(&out.join("all.wasm"), &all_wasm)?)?;
+    source.push_str("pub static PRESETS: &[(&str, &str)] = &[\n");
     let presets = root.join("presets");
     for path in [children(&presets)?, grandchildren(&presets)?].concat() {
         if path.extension().is_some_and(|extension| extension == "yml") {

@@ -79,7 +79,10 @@ pub fn home_at(home: PathBuf) -> Result<PathBuf> {
 
 /// Like `canonicalize`, for an absolute path whose end may not exist yet.
 pub fn resolve_links(path: &Path) -> PathBuf {
-    if let Ok(resolved) = path.canonicalize() {
+    // Most guarded paths do not exist, which one call shows, where resolving takes one for each part.
+    if path.exists()
+        && let Ok(resolved) = path.canonicalize()
+    {
         return resolved;
     }
     let mut parts = path.components();

@@ -11,6 +11,7 @@ pub fn config() -> wasmtime::Config {
         // A failure is explained by the guest's own panic text, and these slow down loading.
         .native_unwind_info(false)
         .generate_address_map(false)
+        .debug_symbols(false)
         .wasm_backtrace_max_frames(None);
     config
 }

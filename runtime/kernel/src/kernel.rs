@@ -160,6 +160,12 @@ impl Kernel {
     /// Mounts the global rows and waits for them to settle. Those that cannot start are reported,
     /// and the rest run.
     pub async fn boot(&self, rows: Vec<Row>) {
+        let (core, presets) = (self.core.clone(), self.core.presets.lock().await.source.clone());
+        // The app will ask for these once it has started, which takes one core only.
+        tokio::task::spawn_blocking(move || {
+            let (_, rows) = presets(None).unwrap_or_default();
+            core.loader.preload(rows.iter().map(|row| &row.source));
+        });
         self.core.boot(&self.core.root, rows).await;
     }
 
@@ -290,6 +296,7 @@ impl Core {
         let entries = self.load(place, rows).await;
         self.change(|graph| graph.configure(place, entries));
         self.until(|graph| graph.is_settled(|entry| entry.place.id() == place.id())).await;
+        tenon_os::pages::unmap_constants();
         let graph = self.graph();
         for Status { id, detail, .. } in graph.statuses(Some(place)) {
             if let Some(why) = detail.filter(|_| !graph.stands_by(place, &id)) {

@@ -10,6 +10,7 @@ pub mod git;
 mod hard_links;
 pub mod heap;
 pub mod http;
+pub mod pages;
 pub mod process;
 pub mod sandbox;
 pub mod search;

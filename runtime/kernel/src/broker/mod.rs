@@ -19,13 +19,9 @@ use crate::grants;
 use crate::kernel::Core;
 use crate::plugin::{Function, Interface, Interfaces, Kind};
 
-/// The host's linker, plus a forwarder for each function that a plugin imports from others.
-pub fn link(
-    host: &Linker<Guest>,
-    imports: &Interfaces,
-    proxied: &[Arc<str>],
-) -> wasmtime::Result<Linker<Guest>> {
-    let mut linker = host.clone();
+/// Defines a forwarder for each function that a plugin imports from others, in place of any earlier one.
+pub fn link(linker: &mut Linker<Guest>, imports: &Interfaces, proxied: &[Arc<str>]) -> wasmtime::Result<()> {
+    linker.allow_shadowing(true);
     for interface in imports.values() {
         let mut instance = linker.instance(&interface.full_name)?;
         for (resource, name) in &interface.resources {
@@ -41,7 +37,7 @@ pub fn link(
             })?;
         }
     }
-    Ok(linker)
+    Ok(())
 }
 
 async fn forward(
@@ -169,7 +165,7 @@ impl Route<'_> {
         );
         Ok(callee.submit(Call {
             interface: served.clone(),
-            function: self.function.name.clone(),
+            function: served.functions[&self.function.name].clone(),
             message,
             caller: Some(self.caller.clone()),
             charges,

@@ -45,9 +45,10 @@ impl Remote {
     fn dispose(&self) -> Option<impl Future<Output = tenon_os::Result<Message>> + use<>> {
         let (interface, resource) = self.name.split_once('#')?;
         tracing::trace!(plugin = self.owner.row.id, resource = &*self.name, "dispose");
+        let (interface, function) = self.owner.plugin.exported(interface, &disposer_of(resource))?;
         Some(self.owner.submit(Call {
-            interface: self.owner.plugin.exports.get(interface)?.clone(),
-            function: disposer_of(resource),
+            interface,
+            function,
             message: Message::plain(vec![Val::Resource(self.resource)]),
             caller: None,
             charges: Vec::new(),

@@ -1,8 +1,8 @@
 //! The host's side of one store.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use wasmtime::Store;
 use wasmtime::component::{GuestTaskId, ResourceTable, ResourceType};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
@@ -18,7 +18,7 @@ pub struct Guest {
     /// The resource types that this instance defines, with their qualified names.
     pub defined: Vec<(ResourceType, Arc<str>)>,
     /// Who made each call being served. Task ids are reused, so each entry has its call's number.
-    pub callers: HashMap<GuestTaskId, (u64, Option<Arc<Fiber>>)>,
+    pub callers: FxHashMap<GuestTaskId, (u64, Option<Arc<Fiber>>)>,
     pub printed: Printed,
     pub loudness: Loudness,
     wasi: WasiCtx,
@@ -37,7 +37,7 @@ impl Guest {
             fiber: fiber.clone(),
             ledger: Ledger::new(budget.handles as usize, fiber.handles.clone()),
             defined: Vec::new(),
-            callers: HashMap::new(),
+            callers: FxHashMap::default(),
             wasi: printed.wasi().build(),
             printed,
             loudness: Loudness::default(),

@@ -2,10 +2,10 @@
 //! plugin's own code.
 
 use std::any::Any;
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
 use wasmtime::component::Resource;
 use wasmtime::{Result, bail, format_err};
 
@@ -21,7 +21,7 @@ type Held = Box<dyn Any + Send>;
 #[derive(Default)]
 pub struct Ledger {
     /// Each with its serial number, whose low bits are the key.
-    entries: HashMap<u32, (u64, Held, Counted)>,
+    entries: FxHashMap<u32, (u64, Held, Counted)>,
     counted: Counted,
     serial: u64,
     lent: usize,
@@ -30,7 +30,7 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn new(limit: usize, counted: Counted) -> Self {
-        Self { entries: HashMap::new(), counted, serial: 0, lent: 0, limit }
+        Self { entries: FxHashMap::default(), counted, serial: 0, lent: 0, limit }
     }
 
     pub fn has_room_for(&self, count: usize) -> bool {

@@ -29,7 +29,7 @@ pub use printed::{Printed, harmless};
 use crate::broker::Message;
 use crate::census::Counted;
 use crate::kernel::Core;
-use crate::plugin::{Interface, Plugin};
+use crate::plugin::{Function, Interface, Plugin};
 use crate::scope::Place;
 
 pub struct Fiber {
@@ -63,10 +63,10 @@ pub struct Fiber {
     failure: OnceLock<String>,
 }
 
-/// One call to an export.
+/// One call to an export. `interface` and `function` are the callee's own.
 pub struct Call {
     pub interface: Arc<Interface>,
-    pub function: String,
+    pub function: Arc<Function>,
     pub message: Message,
     /// `None` is the kernel.
     pub caller: Option<Arc<Fiber>>,
@@ -84,7 +84,11 @@ struct Unfinished(watch::Sender<usize>);
 
 impl Drop for Unfinished {
     fn drop(&mut self) {
-        self.0.send_modify(|count| *count -= 1);
+        // Only a fiber that is draining watches the count, and telling nobody is not free.
+        self.0.send_if_modified(|count| {
+            *count -= 1;
+            self.0.receiver_count() > 0
+        });
     }
 }
 
@@ -130,7 +134,10 @@ impl Fiber {
     /// Queues the call now. Dropping the future abandons the reply, and with it any handle inside.
     pub fn submit(self: &Arc<Self>, call: Call) -> impl Future<Output = Result<Message>> + use<> {
         let (reply, replied) = oneshot::channel();
-        self.unfinished.send_modify(|count| *count += 1);
+        self.unfinished.send_if_modified(|count| {
+            *count += 1;
+            false
+        });
         // A closed mailbox drops the job, which the reply shows.
         let _ = self.mailbox.send(Job { call, reply, _unfinished: Unfinished(self.unfinished.clone()) });
         let fiber = self.clone();
@@ -150,19 +157,11 @@ impl Fiber {
         function: &str,
         message: Message,
     ) -> Result<Message> {
-        let interface =
-            self.plugin.exports.get(interface).filter(|found| found.functions.contains_key(function));
-        let interface = interface.cloned().ok_or_else(|| {
+        let found = self.plugin.exported(interface, function).ok_or_else(|| {
             Error::Unavailable(format!("plugin `{}` does not export `{function}`", self.row.id))
-        })?;
-        self.submit(Call {
-            interface,
-            function: function.to_owned(),
-            message,
-            caller: None,
-            charges: Vec::new(),
-        })
-        .await
+        });
+        let (interface, function) = found?;
+        self.submit(Call { interface, function, message, caller: None, charges: Vec::new() }).await
     }
 
     pub fn is_active(&self) -> bool {

@@ -1,18 +1,20 @@
 //! The life of a fiber: instantiate, activate, serve, drain, and give back what it held.
 
+use std::collections::hash_map::Entry;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
+use rustc_hash::FxHashMap;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{sleep, timeout};
-use wasmtime::component::{Accessor, Instance, Val};
+use wasmtime::component::{Accessor, Func, Instance, Val};
 use wasmtime::error::Context;
 use wasmtime::{AsContextMut, Result, Store};
 
-use super::{Fiber, Guest, Job, harmless};
+use super::{Call, Fiber, Guest, Job, harmless};
 use crate::broker::{Message, Side};
 use crate::kernel::Core;
 use crate::plugin::LIFECYCLE;
@@ -106,7 +108,7 @@ async fn serve(store: &mut Store<Guest>, mut jobs: UnboundedReceiver<Job>) -> Re
     fiber.instantiated.cancel();
     store
         .run_concurrent(async |accessor| {
-            let (mut running, mut number) = (FuturesUnordered::new(), 0);
+            let (mut running, mut number, mut exports) = (FuturesUnordered::new(), 0, FxHashMap::default());
             loop {
                 tokio::select! {
                     biased;
@@ -114,7 +116,11 @@ async fn serve(store: &mut Store<Guest>, mut jobs: UnboundedReceiver<Job>) -> Re
                     job = jobs.recv() => {
                         let Some(job) = job else { return Ok(()) };
                         number += 1;
-                        running.push(answer(accessor, instance, job, number));
+                        let func = match exports.entry(Arc::as_ptr(&job.call.function).addr()) {
+                            Entry::Occupied(known) => *known.get(),
+                            Entry::Vacant(new) => *new.insert(export(accessor, instance, &job.call)?),
+                        };
+                        running.push(answer(accessor, func, job, number));
                     }
                 }
             }
@@ -122,7 +128,15 @@ async fn serve(store: &mut Store<Guest>, mut jobs: UnboundedReceiver<Job>) -> Re
         .await?
 }
 
-async fn answer(accessor: &Accessor<Guest>, instance: Instance, job: Job, number: u64) -> Result<()> {
+fn export(accessor: &Accessor<Guest>, instance: Instance, call: &Call) -> Result<Func> {
+    accessor.with(|mut store| {
+        let parent = instance.get_export_index(&mut store, None, &call.interface.full_name);
+        let index = instance.get_export_index(&mut store, parent.as_ref(), &call.function.name);
+        index.and_then(|index| instance.get_func(&mut store, index)).context("an export is missing")
+    })
+}
+
+async fn answer(accessor: &Accessor<Guest>, func: Func, job: Job, number: u64) -> Result<()> {
     let Job { call, reply, _unfinished } = job;
     let (params, loans) =
         match accessor.with(|mut store| call.message.lower(store.as_context_mut(), Side::Export))? {
@@ -132,17 +146,11 @@ async fn answer(accessor: &Accessor<Guest>, instance: Instance, job: Job, number
                 return Ok(());
             }
         };
-    let returns =
-        call.interface.functions.get(&call.function).is_some_and(|f| f.disposed_resource().is_none());
-    let mut results = vec![Val::Bool(false); usize::from(returns)];
-    let (func, started) = accessor.with(|mut store| {
-        let parent = instance.get_export_index(&mut store, None, &call.interface.full_name);
-        let index = instance.get_export_index(&mut store, parent.as_ref(), &call.function);
-        let func =
-            index.and_then(|index| instance.get_func(&mut store, index)).context("an export is missing")?;
+    let mut results = vec![Val::Bool(false); usize::from(call.function.disposed_resource().is_none())];
+    let started = accessor.with(|mut store| {
         let started = func.start_call_concurrent(&mut store, &params, &mut results)?;
         store.data_mut().callers.insert(started.task(), (number, call.caller));
-        wasmtime::error::Ok((func, started))
+        wasmtime::error::Ok(started)
     })?;
     let task = started.task();
     func.finish_call_concurrent(accessor, started).await?;

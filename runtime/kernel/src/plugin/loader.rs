@@ -36,12 +36,15 @@ pub type Loaded = Result<Arc<Plugin>, String>;
 
 pub struct Loader {
     host: Linker<Guest>,
+    /// Copying `host` takes as long as the rest of a load, so built-ins link over each other in these.
+    spare_linkers: Mutex<Vec<Linker<Guest>>>,
     builtins: &'static [Builtin],
     cache: PathBuf,
     /// By built-in name or digest, so that the same bytes give the same plugin.
     in_use: Mutex<HashMap<String, Weak<Plugin>>>,
-    /// Built-ins that other plugins are made of. They stay, since such plugins come and go quickly.
-    bases: Mutex<HashMap<&'static str, Arc<Plugin>>>,
+    /// Built-ins that stay loaded while no row has them: those that are about to be asked for, and
+    /// those that other plugins are made of, since such plugins come and go quickly.
+    kept: Mutex<HashMap<&'static str, Arc<Plugin>>>,
     script_compiler: OnceLock<Result<Arc<script::Compiler>, String>>,
 }
 
@@ -49,10 +52,11 @@ impl Loader {
     pub fn new(host: Linker<Guest>, builtins: &'static [Builtin], cache: PathBuf) -> Self {
         Self {
             host,
+            spare_linkers: Mutex::default(),
             builtins,
             cache,
             in_use: Mutex::default(),
-            bases: Mutex::default(),
+            kept: Mutex::default(),
             script_compiler: OnceLock::new(),
         }
     }
@@ -75,6 +79,18 @@ impl Loader {
             work();
         });
         loaded.into_iter().filter_map(OnceLock::into_inner).collect()
+    }
+
+    /// Loads the built-ins among them ahead of need. A failure shows when one is needed. Blocks.
+    pub fn preload<'a>(&self, sources: impl Iterator<Item = &'a Source>) {
+        for source in sources {
+            if let Source::Builtin(name) = source
+                && let Ok(builtin @ Builtin { machine_code: Some(_), .. }) = self.builtin(name)
+                && let Ok(plugin) = self.load_builtin(builtin)
+            {
+                self.kept.lock().insert(builtin.name, plugin);
+            }
+        }
     }
 
     fn load(&self, source: &Source, adapter: Option<&str>) -> Loaded {
@@ -107,7 +123,12 @@ impl Loader {
         self.shared(builtin.name, || {
             let mut manifest = Manifest::default();
             manifest.add(builtin.manifest.as_bytes())?;
-            Plugin::new(&self.component(builtin.wasm, builtin.machine_code)?, manifest, &self.host)
+            let component = self.component(builtin.wasm, builtin.machine_code)?;
+            let spare = self.spare_linkers.lock().pop();
+            let mut linker = spare.unwrap_or_else(|| self.host.clone());
+            let plugin = Plugin::new(&component, manifest, &mut linker);
+            self.spare_linkers.lock().push(linker);
+            plugin
         })
     }
 
@@ -133,7 +154,7 @@ impl Loader {
         };
         self.shared(&format!("{}+{}", builtin.name, digest(&added)), || {
             let base = self.load_builtin(builtin)?;
-            self.bases.lock().insert(builtin.name, base.clone());
+            self.kept.lock().insert(builtin.name, base.clone());
             Ok(base.extended(Manifest::read(&added)?))
         })
     }
@@ -171,7 +192,7 @@ impl Loader {
             return Err("it is not a WebAssembly component, or is corrupt; build it again".into());
         }
         let manifest = Manifest::read(wasm)?;
-        Plugin::new(&self.compile(wasm)?, manifest, &self.host)
+        Plugin::new(&self.compile(wasm)?, manifest, &mut self.host.clone())
     }
 
     fn component(&self, wasm: &[u8], machine_code: Option<&'static [u8]>) -> Result<Component, String> {

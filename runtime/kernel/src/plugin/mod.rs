@@ -46,8 +46,8 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    fn new(component: &Component, manifest: Manifest, host: &Linker<Guest>) -> Result<Self, String> {
-        let (engine, ty) = (host.engine(), component.component_type());
+    fn new(component: &Component, manifest: Manifest, linker: &mut Linker<Guest>) -> Result<Self, String> {
+        let (engine, ty) = (component.engine(), component.component_type());
         let mut reader = Reader { engine, manifest: &manifest, shapes: Shapes::default() };
         let imports = reader.interfaces(ty.imports(engine), is_hosted)?;
         let exports = reader.interfaces(ty.exports(engine), serves_no_plugin)?;
@@ -63,12 +63,17 @@ impl Plugin {
         }
         let proxied: Vec<_> =
             imports.values().flat_map(|import| &import.resources).map(|(_, name)| name.clone()).collect();
-        let linked = crate::broker::link(host, &imports, &proxied)
-            .and_then(|linker| linker.instantiate_pre(component))
+        let linked = crate::broker::link(linker, &imports, &proxied)
+            .and_then(|()| linker.instantiate_pre(component))
             .map_err(|error| {
                 format!("{error:#}; build it against this Tenon's WIT, version {HOST_VERSION}")
             })?;
         Ok(Self { manifest, imports, exports, proxied, linked, wrapped: None }.following_manifest())
+    }
+
+    pub fn exported(&self, interface: &str, function: &str) -> Option<(Arc<Interface>, Arc<Function>)> {
+        let interface = self.exports.get(interface)?;
+        Some((interface.clone(), interface.functions.get(function)?.clone()))
     }
 
     /// The same code under a longer manifest, with nothing linked again.
