@@ -1,7 +1,6 @@
 //! Logs of DeepSeek Harness. The real ones hold its prompts, so they are kept beside the checkout.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -10,15 +9,8 @@ use serde_json::{Value, json};
 use super::{json_lines, resumed, session};
 use crate::support::{Rig, Script, assert_contains};
 
-fn real_logs() -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/fixtures/dsh-sessions");
-    if !folder.is_dir() {
-        // Written past the test harness, which shows nothing of a test that passes.
-        std::io::stderr()
-            .write_all(b"skipped: there are no dsh logs in ../shared/fixtures/dsh-sessions\n")
-            .unwrap();
-    }
-    folder.canonicalize().ok()
+fn real_logs() -> PathBuf {
+    std::env::var_os("TENON_DSH_LOGS").expect("TENON_DSH_LOGS names a folder of logs that dsh wrote").into()
 }
 
 #[track_caller]
@@ -40,8 +32,9 @@ fn blocks(messages: &Value) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs TENON_DSH_LOGS"]
 fn a_real_log_resumes_in_any_folder_with_the_history_that_dsh_sent() {
-    let Some(folder) = real_logs() else { return };
+    let folder = real_logs();
     for (case, file) in [
         ("plain", "session.v4.jsonl.zstd"),
         ("compaction-subagent", "session.v4.jsonl.zstd"),
@@ -65,8 +58,9 @@ fn a_real_log_resumes_in_any_folder_with_the_history_that_dsh_sent() {
 }
 
 #[test]
+#[ignore = "needs TENON_DSH_LOGS"]
 fn a_real_log_that_was_killed_is_closed_and_nothing_runs() {
-    let Some(folder) = real_logs() else { return };
+    let folder = real_logs();
     let rig = Rig::new();
     let run = resumed(&rig, &import(&rig, &folder.join("killed/session.v4.jsonl.zstd")));
     assert_eq!(
@@ -81,8 +75,9 @@ fn a_real_log_that_was_killed_is_closed_and_nothing_runs() {
 }
 
 #[test]
+#[ignore = "needs TENON_DSH_LOGS"]
 fn real_logs_keep_their_title_and_lineage() {
-    let Some(folder) = real_logs() else { return };
+    let folder = real_logs();
     let rig = Rig::new();
     let [child, parent] = ["compaction-subagent/child", "compaction-subagent"]
         .map(|case| import(&rig, &folder.join(case).join("session.v4.jsonl.zstd")));
