@@ -196,14 +196,16 @@ fn a_file_up_to_the_size_limit_is_edited_and_a_larger_one_is_refused() {
 }
 
 #[test]
-fn thousands_of_lines_are_replaced_by_as_many_others_and_keep_the_files_line_ends() {
+fn thousands_of_lines_are_replaced_by_any_number_of_others_and_keep_the_files_line_ends() {
     let lines =
         |word: &str, count: usize| -> String { (0..count).map(|n| format!("{word} {n}\n")).collect() };
-    for count in [50_000, 40_000] {
-        let [old, new] = [lines("old", 50_000), lines("new", count)].map(|it| format!("first\n{it}last\n"));
+    for (before, after) in
+        [(50_000, 50_000), (50_000, 40_000), (1, 100_000), (100_000, 1), (0, 5000), (5000, 0)]
+    {
+        let [old, new] = [lines("old", before), lines("new", after)].map(|it| format!("first\n{it}last\n"));
         // The lines at either end are context, and keep an ending that the others lack.
         let saved = |text: &str| text.replace('\n', "\r\n").replace("st\r\n", "st\n");
-        check(saved(&old), &old, &new, saved(&new));
+        check(saved(&old), &old, &new, if before == 0 { new.clone() } else { saved(&new) });
     }
 }
 

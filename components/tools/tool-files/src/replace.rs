@@ -8,8 +8,8 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 use crate::folding::{Folded, Folding};
 
 const LISTED_LINES: usize = 10;
-/// Lining up two texts takes time in the product of their lengths.
-const MAX_LINE_PAIRS: usize = 1 << 22;
+/// Lining up two texts takes time in the square of how many lines they have together.
+const MAX_LINED_UP: usize = 4096;
 
 pub struct Matches {
     pub count: usize,
@@ -101,7 +101,7 @@ fn changes<'a>(old: &[u8], new: &Folded<'a>) -> Vec<Change<'a>> {
 fn line_up(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
     let (head, tail) = shared_ends(old, new);
     let (old_len, new_len) = (old.len() - head - tail, new.len() - head - tail);
-    if old_len.saturating_mul(new_len) <= MAX_LINE_PAIRS {
+    if old_len + new_len <= MAX_LINED_UP {
         return capture_diff_slices(Algorithm::Myers, old, new);
     }
     vec![
