@@ -83,6 +83,13 @@ fn a_broken_file_without_hooks_or_a_strangers_stops_nothing() {
 }
 
 #[test]
+fn a_matcher_may_look_like_a_rule_if_it_matches_the_tool() {
+    let rig = with_file(USER_FILE, file_of(&[("PreToolUse", "Bash(.*)", "exit 2")]).to_string());
+    rig.ask(running(&["touch ran"]), "go").assert_code(0);
+    assert!(!rig.path("ran").exists());
+}
+
+#[test]
 fn a_mistake_in_a_guard_stops_the_agent_and_any_other_costs_only_its_entry() {
     let handler = json!({ "type": "command", "command": "exit 2" });
     for (groups, cause) in [

@@ -18,12 +18,14 @@ impl Matcher {
         if text.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c)) {
             return Ok(Self::Names(text.split(['|', ',']).map(|name| name.trim().to_owned()).collect()));
         }
-        // These are regular expressions, but ones that no name can match.
+        // The next two may be regular expressions, but not ones that match the name that was meant.
         if !text.is_ascii() {
             return Err(format!("its matcher {text:?} has a character that is not ASCII; type it again"));
         }
+        let pattern = Regex::new(text);
         if let Some((tool @ ("Bash" | "Read" | "Edit" | "Write" | "WebFetch"), _)) = text.split_once('(')
             && text.ends_with(')')
+            && !pattern.as_ref().is_ok_and(|pattern| pattern.is_match(tool))
         {
             return Err(format!(
                 "its matcher {text:?} is a rule; write {tool:?}, and give the rule as the hook's `if`"
@@ -32,7 +34,7 @@ impl Matcher {
         let invalid = |error| {
             format!("its matcher {text:?} is not a regular expression that Tenon takes ({error}); rewrite it")
         };
-        Regex::new(text).map(Self::Pattern).map_err(invalid)
+        pattern.map(Self::Pattern).map_err(invalid)
     }
 
     /// One thing may go by several `names`. An event that has none has no use for a matcher.
