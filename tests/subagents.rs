@@ -454,7 +454,7 @@ fn a_subagent_that_ends_its_turn_waits_for_its_job_unless_it_kills_it() {
     let job = |command| json!({ "command": command, "run_in_background": true });
     let go = rig.path("go");
     let cast = Cast::new()
-        .calls(MAIN, "subagent", awaited("a", json!({})))
+        .calls(MAIN, "subagent", awaited("a", json!({ "tools": ["bash"] })))
         .calls("a", "bash", job("until [ -e go ]; do sleep 0.05; done; sleep 0.5; touch built"))
         .calls("a", "bash", job("sleep 600"))
         .says("a", "Waiting.")

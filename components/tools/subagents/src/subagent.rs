@@ -3,6 +3,7 @@
 use std::pin::pin;
 
 use serde_json::json;
+use tenon_common::calls::is_among;
 use tenon_sdk::agents::{self, Agent};
 use tenon_sdk::futures::StreamExt;
 use tenon_sdk::futures::future::{Either, select};
@@ -229,6 +230,9 @@ async fn tool_limit(parent: &Scope, mut only: Option<Vec<String>>, forked: bool)
     if let Some(only) = &mut only {
         if only.iter().any(|name| tool_names::is_mcp(name)) {
             only.extend(tool_names::MCP_ON_DEMAND.map(String::from));
+        }
+        if is_among("bash", only) {
+            only.extend(tool_names::FOR_JOBS.map(String::from));
         }
         only.extend([manage::SEND, crew::STRUCTURED_OUTPUT].map(String::from));
     }

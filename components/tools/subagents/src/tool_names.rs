@@ -1,5 +1,6 @@
 //! The names in a subagent's `tools`. One that matches nothing would leave it without, and nobody told.
 
+use tenon_common::calls::is_among;
 use tenon_sdk::{Result, Scope, tools};
 
 use crate::invalid;
@@ -7,6 +8,8 @@ use crate::invalid;
 const MCP_PREFIX: &str = "mcp__";
 /// They reach MCP tools that are not listed, and only those that the limit allows.
 pub const MCP_ON_DEMAND: [&str; 2] = ["search_mcp_tools", "call_mcp_tool"];
+/// A subagent's report waits for its jobs, so one that can start them must be able to end them.
+pub const FOR_JOBS: [&str; 3] = ["job_output", "job_list", "job_kill"];
 
 pub fn is_mcp(name: &str) -> bool {
     name.starts_with(MCP_PREFIX)
@@ -20,11 +23,8 @@ pub async fn check(scope: &Scope, wanted: &[String]) -> Result<()> {
     }
     let known: Vec<_> = tools::schemas(scope).await?.into_iter().map(|tool| tool.name).collect();
     let has_unlisted = known.iter().any(|tool| MCP_ON_DEMAND.contains(&tool.as_str()));
-    let exists = |name: &&String| {
-        let fits =
-            |tool: &String| name.strip_suffix('*').map_or(tool == *name, |start| tool.starts_with(start));
-        known.iter().any(fits) || has_unlisted && is_mcp(name)
-    };
+    let exists =
+        |name: &&String| known.iter().any(|tool| is_among(tool, &[name])) || has_unlisted && is_mcp(name);
     let (found, mut missing): (Vec<_>, Vec<_>) = wanted.iter().partition(exists);
     missing.retain(|name| found.is_empty() || !name.ends_with('*'));
     if missing.is_empty() {
