@@ -44,7 +44,6 @@ const BAD_USAGE: u8 = 2;
 /// The whole of the `tenon` program.
 pub fn main() -> ExitCode {
     tenon_os::sandbox::serve_if_requested();
-    tenon_os::heap::return_large_blocks();
     ExitCode::from(run().unwrap_or_else(|error| {
         output::last_error("CONFIG", &error);
         BAD_USAGE

@@ -8,7 +8,6 @@ mod error;
 pub mod files;
 pub mod git;
 mod hard_links;
-pub mod heap;
 pub mod http;
 pub mod pages;
 pub mod process;
