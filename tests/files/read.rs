@@ -54,12 +54,12 @@ fn a_long_file_comes_in_parts_that_say_where_to_go_on() {
 fn wide_lines_and_large_files_are_cut_and_say_so() {
     let rig = Rig::new();
     rig.write("bundle", format!("{}\nend\n", "語".repeat(1 << 20)));
-    rig.write("log", format!("{}\n", "x".repeat(999)).repeat(10_000));
-    let [bundle, log, end] = run(&rig, [read("bundle"), read("log"), with(read("log"), "offset", 10_000)]);
+    rig.write("log", format!("{}\n", "x".repeat(999)).repeat(20_000));
+    let [bundle, log, end] = run(&rig, [read("bundle"), read("log"), with(read("log"), "offset", 20_000)]);
     let cut = format!("1: {}… [line cut at 2000 characters]\n2: end\n", "語".repeat(2000));
     assert_contains(&bundle.text, &format!("{cut}\n(End of file, at line 2.)\n</content>"));
     assert_contains(&log.text, "(Lines 1-51 of a large file. Continue with offset=52.)");
-    assert_contains(&end.text, "(End of file, at line 10000.)");
+    assert_contains(&end.text, "(End of file, at line 20000.)");
 }
 
 #[test]
