@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::kernel::Core;
+use crate::shared::Core;
 
 /// Counts its own copies.
 #[derive(Clone, Default)]

@@ -13,15 +13,17 @@ mod kernel;
 mod plain;
 mod plugin;
 mod scope;
+mod shared;
 mod transaction;
 mod workspace;
 
 pub use describe::{Description, PlainDescription, describe, script_compiler};
 pub use graph::{State, Status};
 pub use host::{Pipes, SwitchRequest, visible};
-pub use kernel::{Kernel, Options, Presets};
+pub use kernel::{Kernel, Options};
 pub use plugin::read_component;
 pub use plugin::{APP, Builtin};
+pub use shared::Presets;
 pub use tenon_config::MAX_COMPONENT_MB;
 pub use wasmtime::component::Val;
 pub use workspace::{Layer, WorkspaceRequest};

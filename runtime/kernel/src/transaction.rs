@@ -8,8 +8,8 @@ use tenon_config::Row;
 use tenon_os::{Error, Result};
 
 use crate::graph::{Entry, Graph, State, Status};
-use crate::kernel::{Core, OpenPresets, Presets, refuse};
 use crate::scope::Place;
+use crate::shared::{Core, OpenPresets, Presets, refuse};
 use crate::workspace::Layer;
 
 /// The configured rows of each place.

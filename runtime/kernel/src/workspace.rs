@@ -11,9 +11,9 @@ use tokio::sync::{mpsc, oneshot};
 
 use crate::graph::{Entry, Graph, State};
 use crate::host::Level;
-use crate::kernel::{Core, OpenPresets, Presets, refuse};
 use crate::plugin::{APP, Interface, Kind, LIFECYCLE};
 use crate::scope::Place;
+use crate::shared::{Core, OpenPresets, Presets, refuse};
 
 /// Each keeps its plugins until the process ends.
 const MAX_WORKSPACES: usize = 64;

@@ -16,8 +16,8 @@ pub use remote::Remote;
 
 use crate::fiber::{Call, Charge, Fiber, Guest, Traffic};
 use crate::grants;
-use crate::kernel::Core;
 use crate::plugin::{Function, Interface, Interfaces, Kind};
+use crate::shared::Core;
 
 /// Defines a forwarder for each function that a plugin imports from others, in place of any earlier one.
 pub fn link(linker: &mut Linker<Guest>, imports: &Interfaces, proxied: &[Arc<str>]) -> wasmtime::Result<()> {

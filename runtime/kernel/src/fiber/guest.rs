@@ -9,7 +9,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::{Fiber, Ledger, Limits, Printed};
 use crate::host::Loudness;
-use crate::kernel::Core;
+use crate::shared::Core;
 
 pub struct Guest {
     pub core: Arc<Core>,

@@ -28,9 +28,9 @@ pub use printed::{Printed, harmless};
 
 use crate::broker::Message;
 use crate::census::Counted;
-use crate::kernel::Core;
 use crate::plugin::{Function, Interface, Plugin};
 use crate::scope::Place;
+use crate::shared::Core;
 
 pub struct Fiber {
     pub serial: u64,

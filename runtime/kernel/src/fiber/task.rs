@@ -16,8 +16,8 @@ use wasmtime::{AsContextMut, Result, Store};
 
 use super::{Call, Fiber, Guest, Job, harmless};
 use crate::broker::{Message, Side};
-use crate::kernel::Core;
 use crate::plugin::LIFECYCLE;
+use crate::shared::Core;
 
 const ACTIVATION_LIMIT: Duration = Duration::from_secs(30);
 /// At shutdown nobody is left to use a call's result, so a row's own patience does not count.

@@ -15,9 +15,9 @@ pub use slot::{Entry, State, Status};
 pub use survey::Surveyed;
 
 use crate::fiber::Fiber;
-use crate::kernel::Core;
 use crate::plugin::Plugin;
 use crate::scope::Place;
+use crate::shared::Core;
 use plan::{Plan, Verdict};
 use slot::{Phase, Slot};
 

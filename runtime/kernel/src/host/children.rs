@@ -10,8 +10,8 @@ use super::{Blob, blocking};
 use crate::fiber::Fiber;
 use crate::grants;
 use crate::graph::{Entry, Key, State};
-use crate::kernel::{Core, refuse};
 use crate::scope::Place;
+use crate::shared::{Core, refuse};
 
 const MAX_ROWS: usize = 1024;
 

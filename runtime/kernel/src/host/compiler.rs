@@ -10,8 +10,8 @@ use wasmtime::component::{Accessor, Resource};
 use super::bindings::tenon::host::compiler::{self as wit, Diagnostic, Language};
 use super::{Answer, Blob, Calling, Host, answer, blocking};
 use crate::fiber::{Fiber, Guest};
-use crate::kernel::Core;
 use crate::scope::Scope;
+use crate::shared::Core;
 
 type Compiled = std::result::Result<Blob, Vec<script::Diagnostic>>;
 

@@ -42,8 +42,8 @@ pub use places::Places;
 pub use switches::{SwitchRequest, Switches};
 
 use crate::fiber::{Fiber, Guest};
-use crate::kernel::Core;
 use crate::scope::Scope;
+use crate::shared::Core;
 use bindings::tenon::kernel::types;
 
 mod bindings {

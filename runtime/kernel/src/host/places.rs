@@ -15,8 +15,8 @@ use super::bindings::tenon::host::places as wit;
 use super::{Answer, answer};
 use crate::fiber::Guest;
 use crate::grants;
-use crate::kernel::Core;
 use crate::scope::{Place, Scope};
+use crate::shared::Core;
 
 const MAX_PATH_BYTES: usize = 4096;
 

@@ -12,8 +12,8 @@ use super::bindings::tenon::kernel::{scopes as wit, timers};
 use super::{Answer, Calling, Host, answer};
 use crate::fiber::{Fiber, Guest};
 use crate::graph::State;
-use crate::kernel::Core;
 use crate::scope::{Canceller, Place, Scope};
+use crate::shared::Core;
 
 /// Of a row with the default budget. A loop's may last an hour.
 const LONGER_THAN_A_DRAIN: Duration = Duration::from_secs(6);

@@ -13,8 +13,8 @@ use wasmtime::component::{Accessor, Resource};
 use super::bindings::tenon::host::workshop as wit;
 use super::{Answer, Calling, Child, Host, answer, blocking};
 use crate::fiber::Guest;
-use crate::kernel::Core;
 use crate::scope::Scope;
+use crate::shared::Core;
 use draft::Draft;
 use keeping::Keeping;
 

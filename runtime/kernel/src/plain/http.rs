@@ -11,7 +11,7 @@ use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
 use super::wasi::Authority;
 use crate::host;
-use crate::kernel::Core;
+use crate::shared::Core;
 
 const IDLE_TIMEOUT_MS: u64 = 60_000;
 

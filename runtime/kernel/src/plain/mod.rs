@@ -21,9 +21,9 @@ pub use exports::{Export, Exports};
 
 use self::wasi::Wasi;
 use crate::fiber::{Fiber, Meter};
-use crate::kernel::Core;
 use crate::plugin::MANIFEST_SECTION;
 use crate::scope::Scope;
+use crate::shared::Core;
 
 /// Each instance has the row's whole memory budget. Further calls wait.
 const MAX_INSTANCES: usize = 4;

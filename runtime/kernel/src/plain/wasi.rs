@@ -17,8 +17,8 @@ use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use crate::fiber::{Fiber, Limits, Meter, Printed};
 use crate::grants;
-use crate::kernel::Core;
 use crate::scope::Scope;
+use crate::shared::Core;
 
 const MAX_DENIALS: usize = 8;
 /// Each may be a file descriptor, and the whole process has only so many.

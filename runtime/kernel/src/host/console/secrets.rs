@@ -11,7 +11,7 @@ use tenon_os::{Error, Result, http};
 use super::wit;
 use crate::fiber::Fiber;
 use crate::host::{blocking, secret_names};
-use crate::kernel::Core;
+use crate::shared::Core;
 
 pub fn list(core: &Core) -> Vec<wit::Secret> {
     let mut origins = BTreeMap::<String, BTreeSet<String>>::new();

@@ -8,8 +8,8 @@ use tenon_os::process::Command;
 use tenon_os::{Ceiling, Error, Result, files};
 
 use crate::fiber::Fiber;
-use crate::kernel::Core;
 use crate::scope::Scope;
+use crate::shared::Core;
 
 /// Returns the ceiling for the command to run under.
 pub(super) fn apply(

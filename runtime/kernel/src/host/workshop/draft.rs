@@ -12,8 +12,8 @@ use super::wit::Language;
 use crate::fiber::Fiber;
 use crate::host::consent::wording::visible;
 use crate::host::{Blob, compiler};
-use crate::kernel::Core;
 use crate::scope::Scope;
+use crate::shared::Core;
 
 const MAX_SOURCE_BYTES: usize = 64 << 10;
 const MAX_GRANTS_BYTES: usize = 4 << 10;

@@ -10,8 +10,8 @@ use tenon_toolchain::{Language, Project, Template};
 
 use super::draft::{Draft, check_name, library};
 use super::wit;
-use crate::kernel::Core;
 use crate::scope::Scope;
+use crate::shared::Core;
 
 pub struct Keeping {
     library: Library,
