@@ -1,10 +1,21 @@
 //! Writes JSON a piece at a time, so that what was written before need not be written again.
 
+use std::cell::RefCell;
+
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
-use tenon_sdk::State;
 use tenon_sdk::types::{Dispatch, ToolSchema};
+
+struct WrittenTools {
+    model: String,
+    tools: Vec<ToolSchema>,
+    json: Box<RawValue>,
+}
+
+thread_local! {
+    static LAST_TOOLS: RefCell<Option<WrittenTools>> = const { RefCell::new(None) };
+}
 
 /// The fields of a request that come before its list of messages.
 pub struct Fields<'a> {
@@ -41,18 +52,18 @@ impl<'a> Fields<'a> {
         dispatch: &'d Dispatch,
         encode: impl Fn(&'d ToolSchema) -> T,
     ) {
-        static LAST: State<Option<(String, Vec<ToolSchema>, Box<RawValue>)>> = State::new(None);
         let Dispatch { model, tools, .. } = dispatch;
         if tools.is_empty() {
             return;
         }
-        LAST.with(|last| {
-            last.take_if(|(last_model, last_tools, _)| last_model != model || last_tools != tools);
-            let (.., json) = last.get_or_insert_with(|| {
+        LAST_TOOLS.with_borrow_mut(|last| {
+            last.take_if(|last| last.model != *model || last.tools != *tools);
+            let written = last.get_or_insert_with(|| {
                 let json = to_raw_value(&tools.iter().map(encode).collect::<Vec<_>>());
-                (model.clone(), tools.clone(), json.expect("strings and records always serialise"))
+                let json = json.expect("strings and records always serialise");
+                WrittenTools { model: model.clone(), tools: tools.clone(), json }
             });
-            self.put("tools", json);
+            self.put("tools", &written.json);
         });
     }
 
