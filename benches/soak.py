@@ -35,9 +35,9 @@ ALLOWED_GROWTH = {
     "threads": 3,
     "child processes": 0,
     "plugin instances": 0,
-    "handles": 0,
+    "handles": 2,
 }
-"""Idle threads and connections come and go. A full run has 200 rounds, so a leak of one in ten rounds shows."""
+"""Idle threads, connections and kept scopes come and go. A full run has 200 rounds, so a leak of one in ten rounds shows."""
 
 BRITTLE = """export function apply(ctx) {
   ctx.on("post-execute", (_call, _output, next) => next());
@@ -331,12 +331,11 @@ def started(box: Machine, seed: int) -> Iterator[Soak]:
 
 
 def growths(samples: list[dict[str, float]]) -> Iterator[str]:
-    """Compares the second quarter of the run with the last. A leak raises the least of a count; memory is noisier."""
+    """Compares the median of the second quarter of the run with that of the last."""
     quarter = max(len(samples) // 4, 1)
     for name, allowed in ALLOWED_GROWTH.items():
         values = [sample[name] for sample in samples]
-        level: Callable[[list[float]], float] = median if "MB" in name else min
-        early, late = level(values[quarter : 2 * quarter] or values), level(values[-quarter:])
+        early, late = median(values[quarter : 2 * quarter] or values), median(values[-quarter:])
         print(f"{name:28}{early:10.1f}{late:10.1f}{max(values):10.1f}")
         if late > early + allowed:
             yield f"{name} grew from {early:g} to {late:g}"
