@@ -37,7 +37,7 @@ ALLOWED_GROWTH = {
     "plugin instances": 0,
     "handles": 2,
 }
-"""Idle threads, connections and kept scopes come and go. A full run has 200 rounds, so a leak of one in ten rounds shows."""
+"""Threads, connections and kept scopes come and go. A full run has 200 rounds, so a leak of one in ten shows."""
 
 BRITTLE = """export function apply(ctx) {
   ctx.on("post-execute", (_call, _output, next) => next());
