@@ -13,12 +13,12 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from itertools import count
 from pathlib import Path
 from statistics import median
 
-from harness import Json, Machine, Reply, calls, machine, parser, says
+from harness import Json, Machine, Reply, calls, machine, parser, says, serve
 from protocols import messages
 
 PATIENCE_SECONDS = 120
@@ -87,12 +87,8 @@ class Model:
                     if isinstance(reply, Broken) and reply.hangs:
                         self.rfile.read()
 
-        with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-            threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-            try:
-                yield f"http://127.0.0.1:{server.server_port}"
-            finally:
-                server.shutdown()
+        with serve(Handler) as url:
+            yield url
 
 
 class Client:
